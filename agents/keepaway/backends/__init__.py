@@ -1,0 +1,1 @@
+"""Where games are played: the only sockets, processes and clocks."""

@@ -1,0 +1,56 @@
+"""What every backend offers: a game that can be played on a piece at a time."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from types import TracebackType
+from typing import Self
+
+from keepaway.core.archive import Arrays
+from keepaway.learning.agent import UNANSWERED, Agent
+from keepaway.rcss.kwy import Episode
+from keepaway.rcss.rcg import Frame
+
+
+class Session(ABC):
+    """A game in progress. Times are in cycles since the start of the run."""
+
+    def __init__(self, agent: Agent, time: int) -> None:
+        self.agent = agent
+        self.time = time
+        self.waiting = False  # For the `answer` of a learner in Python.
+        self.faults: Counter[str] = Counter()
+        self.facts: dict[str, object] = {}  # For the run's record.
+
+    @abstractmethod
+    def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
+        """Play on, and return the episodes that ended.
+
+        It stops at the cycle `until`, after `episodes` endings, when it is `waiting`, or to let
+        the caller have a turn. It stops after the referee has judged a cycle, and before the
+        players act in it.
+        """
+
+    @abstractmethod
+    def frame(self) -> Frame | None:
+        """The true state in the present cycle, if it can be had. Only for people to look at."""
+
+    def stop_framing(self) -> None:  # noqa: B027 (optional)
+        """No frames are needed for now."""
+
+    def snapshot(self) -> Arrays:
+        """The live arrays that hold all of the game, if this backend can stop in mid-episode."""
+        return {}
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Release every socket, process and container."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()

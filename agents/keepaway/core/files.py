@@ -1,0 +1,61 @@
+"""Reading users' files within limits, and writing ours whole or not at all."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from keepaway.core.errors import InputError
+
+MEGABYTE = 1 << 20
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def check_size(path: Path, megabytes: int, size: int | None = None) -> None:
+    """Refuse what is not a file, or has (or unpacks to) more than `megabytes`."""
+    if not path.is_file():
+        raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+    if (path.stat().st_size if size is None else size) > megabytes * MEGABYTE:
+        raise InputError(f"{path}: larger than the limit of {megabytes} MB")
+
+
+def read_text(path: Path, megabytes: int) -> str:
+    """UTF-8 text, gzipped or not, with no byte order mark and plain line ends."""
+    check_size(path, megabytes)
+    try:
+        with path.open("rb") as file:
+            packed = file.peek(2).startswith(_GZIP_MAGIC)
+            stream = gzip.open(file) if packed else file  # noqa: SIM115 (closed with `file`)
+            data = stream.read(megabytes * MEGABYTE + 1)
+        check_size(path, megabytes, len(data))
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read: {error}") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that takes the place of `path` only once it is complete and on disk."""
+    draft = draft_of(path)
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.part")
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode(errors="backslashreplace"))

@@ -1,0 +1,1 @@
+"""Runs, their checkpoints, trials and statistics."""

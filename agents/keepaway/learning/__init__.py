@@ -1,0 +1,1 @@
+"""State variables, value functions, SARSA and the transfer rules. No soccer skills."""

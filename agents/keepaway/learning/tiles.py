@@ -1,0 +1,101 @@
+"""Tile coding with one-dimensional tilings, evaluated over instances.
+
+n evenly offset tilings of a variable equal a window of n adjacent weights on a grid of 1/n tile.
+A table keeps, for each cell of that grid, the sum of its window. So reading a variable is one
+look-up, and raising its n active weights raises the cells around it by a triangle.
+
+A value function is a sum of terms. A term reads one table at the state of one instance, and mixes
+that table's action values into the task's. Plain SARSA has one term; transfer adds more.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from keepaway.core.compiled import kernel
+from keepaway.core.records import Floats, Integers, Record, Singles
+from keepaway.learning.state import Cast, Scene, fill_state
+from keepaway.rcss.game import MAX_SIDE
+
+
+class Term(Record):
+    cast: Cast
+    output: int  # The row of `Tiles.values` that it adds to.
+    first_row: int  # Its table's rows follow, by variable and then by action.
+    variables: int
+    actions: int
+    tilings: int
+    last_cell: int
+    cells_per_metre: float
+    cells_per_degree: float
+    rate: float  # Its share of the step size; 0 for a frozen table.
+    mix: Annotated[list[list[float]], MAX_SIDE, MAX_SIDE]  # By the task's action, then its own.
+
+
+class Tiles(NamedTuple):
+    terms: list[Term]
+    table: Singles  # By learner, row and cell.
+    state: Floats  # Scratch.
+    cells: Integers  # Of the latest evaluation, by term and variable.
+    values: Floats  # Of the latest evaluation, by output and action.
+
+
+@kernel
+def row_of(term: Term, variable: int, action: int) -> int:
+    return term.first_row + variable * term.actions + action
+
+
+@kernel
+def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
+    """Fill `tiles.cells` and `tiles.values`."""
+    outputs, actions = tiles.values.shape
+    for output in range(outputs):
+        for action in range(actions):
+            tiles.values[output, action] = 0.0
+    for index in range(len(tiles.terms)):
+        term, cells = tiles.terms[index], tiles.cells[index]
+        fill_state(tiles.state, scene, term.cast)  # type: ignore[arg-type]
+        first_angle = term.variables - term.cast.mate_count
+        for variable in range(term.variables):
+            scale = term.cells_per_metre if variable < first_angle else term.cells_per_degree
+            cells[variable] = max(0, min(int(tiles.state[variable] * scale), term.last_cell))
+        for own in range(term.actions):
+            value = _read(tiles.table[learner], term, cells, own)
+            for action in range(actions):
+                tiles.values[term.output, action] += term.mix[action][own] * value
+
+
+@kernel
+def value_at(tiles: Tiles, learner: int, cells: Integers, action: int) -> float:
+    """The present value of an action in a state that was evaluated earlier."""
+    value = 0.0
+    for index in range(len(tiles.terms)):
+        term = tiles.terms[index]
+        for own in range(term.actions):
+            if term.mix[action][own] != 0.0:
+                value += term.mix[action][own] * _read(tiles.table[learner], term, cells[index], own)
+    return value
+
+
+@kernel
+def _read(table: Singles, term: Term, cells: Integers, action: int) -> float:
+    value = 0.0
+    for variable in range(term.variables):
+        value += table[np.uint64(row_of(term, variable, action)), np.uint64(cells[variable])]
+    return value
+
+
+@kernel
+def gradient(term: Term, action: int, own: int) -> float:
+    """How much each active weight moves per unit of step: α is spread over the active tiles."""
+    return term.rate * term.mix[action][own] / (term.variables * term.tilings)
+
+
+@kernel
+def raise_window(sums: Singles, term: Term, cell: int, amount: float) -> None:
+    """Add `amount` to each weight that is active at `cell`."""
+    first, end = max(0, cell - term.tilings + 1), min(term.last_cell + 1, cell + term.tilings)
+    step, peak = np.float32(amount), np.float32(term.tilings)
+    for offset in range(end - first):
+        shared_tiles = peak - abs(np.float32(np.int32(first + offset - cell)))
+        sums[np.uint64(first + offset)] += step * shared_tiles

@@ -1,0 +1,105 @@
+"""The transfer methods: how each starts the target's value function from a source's."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepaway.learning.mappings import Instance, Mapping, check_count
+from keepaway.learning.values import Layer, ValueFunction
+from keepaway.rcss.game import Task
+
+
+@dataclass(frozen=True)
+class Advisor:
+    """Q' at each instance of a mapping. Each layer lists its terms instance by instance."""
+
+    layers: tuple[Layer, ...]
+    target_actions: NDArray[np.int64]  # By instance and source action.
+
+
+def advisor(source: ValueFunction, mapping: Mapping) -> Advisor:
+    """For ε-Advice, which leaves the value function blank."""
+    layers = tuple(
+        replace(
+            layer,
+            instances=_within(mapping, layer),
+            mix=np.tile(layer.mix, (len(mapping.instances), 1, 1)),
+        )
+        for layer in source.mean().layers
+    )
+    return Advisor(layers, np.array([instance.actions for instance in mapping.instances]))
+
+
+def copy(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, ...]:
+    """Weight copying (Taylor, Stone and Liu 2007) through a mapping of one instance."""
+    (instance,) = mapping.instances
+    whole, *borrowed = source.mean().layers
+    variables = _source_variables(mapping.target, mapping.source, instance)
+    table = whole.table[0][np.ix_(variables, _source_actions(mapping.target, instance))]
+    # The source may have been tiled otherwise, or trained on another field.
+    angles = mapping.target.keepers - 1
+    middles = np.arange(blank.table.shape[-1]) + 0.5
+    copied = np.empty_like(blank.table)
+    for rows, stretch in (
+        (slice(-angles), whole.tiling.cells_per_metre / blank.tiling.cells_per_metre),
+        (slice(-angles, None), whole.tiling.cells_per_degree / blank.tiling.cells_per_degree),
+    ):
+        copied[:, rows] = table[rows].take((middles * stretch).astype(int), axis=-1, mode="clip")
+    return (replace(blank, table=copied), *(_mean_over(mapping, layer) for layer in borrowed))
+
+
+def prior(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, ...]:
+    """A learned term on the frozen mean of Q' over the instances that contain each action.
+
+    With a mapping of one instance this is Q-value reuse (Taylor, Stone and Liu 2007).
+    """
+    return (blank, *(_mean_over(mapping, layer) for layer in source.mean().layers))
+
+
+def _within(mapping: Mapping, layer: Layer) -> tuple[Instance, ...]:
+    """A source layer's instances in terms of the target's players."""
+    check_count(len(mapping.instances) * len(layer.instances), "the chain of sources")
+    return tuple(
+        Instance(
+            tuple(outer.mates[mate] for mate in inner.mates),
+            tuple(outer.takers[taker] for taker in inner.takers),
+        )
+        for outer in mapping.instances
+        for inner in layer.instances
+    )
+
+
+def _mean_over(mapping: Mapping, layer: Layer) -> Layer:
+    """A source layer as a layer of the target. An instance that arises twice is read once."""
+    shares = np.zeros((len(mapping.instances), mapping.target.keepers, mapping.source.keepers))
+    for share, instance in zip(shares, mapping.instances, strict=True):
+        share[instance.actions, range(mapping.source.keepers)] = 1
+    shares[:, ~shares.any(axis=(0, 2)), -1] = 1  # A pass in no instance takes the last one's role.
+    shares /= shares.sum(axis=(0, 2), keepdims=True)
+    instances = _within(mapping, layer)
+    mixes = (share @ mix for share in shares for mix in layer.mix)
+    merged: dict[Instance, NDArray[np.float64]] = defaultdict(lambda: np.zeros(()))
+    for instance, mix in zip(instances, mixes, strict=True):
+        merged[instance] = merged[instance] + mix
+    return replace(layer, instances=tuple(merged), mix=np.array(list(merged.values())))
+
+
+def _roles(count: int, chosen: tuple[int, ...]) -> list[int]:
+    """The source player that each target player stands for; the last, if it was not chosen."""
+    return [chosen.index(rank) if rank in chosen else len(chosen) - 1 for rank in range(count)]
+
+
+def _source_actions(target: Task, instance: Instance) -> list[int]:
+    return [0, *(role + 1 for role in _roles(target.keepers - 1, instance.mates))]
+
+
+def _source_variables(target: Task, source: Task, instance: Instance) -> list[int]:
+    mates = _roles(target.keepers - 1, instance.mates), source.keepers - 1
+    takers = _roles(target.takers, instance.takers), source.takers
+    variables, start = [0], 1
+    for roles, size in (mates, takers, mates, takers, mates, mates):
+        variables += [start + role for role in roles]
+        start += size
+    return variables

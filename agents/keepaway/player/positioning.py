@@ -1,0 +1,69 @@
+"""Where to stand: a keeper who gets open, and a taker who marks."""
+
+import math
+
+import numpy as np
+
+from keepaway.core.compiled import kernel
+from keepaway.core.geometry import along, cross, dot, squared
+from keepaway.player.belief import UNSEEN, Belief
+from keepaway.rcss.rules import Rules
+
+_LANE_SLOPE = 0.3
+_MARKING_DISTANCE = 4.0
+_BLOCKED = 1e6
+
+# A 5 x 5 grid with a 15% margin, in half-lengths of the region. Repeating points up to a round
+# number lets the processor score them in whole vectors.
+SPOTS = 32
+_STEPS = np.array([-0.7, -0.35, 0.0, 0.35, 0.7])
+_SPOTS_X, _SPOTS_Y = np.resize(np.repeat(_STEPS, 5), SPOTS), np.resize(_STEPS, SPOTS)
+_SPOTS_Y[25:] = _SPOTS_Y[:7]
+
+
+@kernel
+def _blocks(lane: complex, taker: complex) -> bool:
+    """Both are relative to where the pass starts."""
+    in_cone = abs(cross(lane, taker)) < _LANE_SLOPE * dot(lane, taker)
+    return in_cone & (squared(taker) < squared(lane))
+
+
+@kernel
+def _spot(index: int, half_length: float, half_width: float) -> complex:
+    return complex(_SPOTS_X[index] * half_length, _SPOTS_Y[index] * half_width)
+
+
+@kernel
+def open_spot(belief: Belief, rules: Rules, passer: complex, crowding: list[float]) -> complex:
+    """The least crowded point of the grid that a pass can reach, or else the centre."""
+    half_length, half_width = rules.half_length, rules.half_width
+    for spot in range(SPOTS):
+        crowding[spot] = 0.0
+    for index in range(rules.players):
+        pos, penalty = belief.players[index].pos, _BLOCKED if index >= rules.keepers else 0.0
+        if index != belief.index and belief.players[index].age < UNSEEN:
+            for spot in range(SPOTS):
+                point = _spot(spot, half_length, half_width)
+                blocked = penalty if _blocks(point - passer, pos - passer) else 0.0
+                crowding[spot] += blocked + 1.0 / math.sqrt(squared(point - pos) + 1e-6)
+    best, least = 0, crowding[0]
+    for spot in range(SPOTS):
+        if crowding[spot] < least:
+            best, least = spot, crowding[spot]
+    return _spot(best, half_length, half_width) if least < _BLOCKED else 0j
+
+
+@kernel
+def marking_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
+    """In the lane of the keeper whom the fewest other takers cover; of those, the nearest."""
+    best, least = 0j, 1e9
+    for index in range(rules.keepers):
+        keeper = belief.players[index].pos
+        spot = keeper + along(passer - keeper) * _MARKING_DISTANCE
+        cost = squared(spot - belief.pos)
+        for taker in range(rules.keepers, rules.players):
+            if taker != belief.index and _blocks(keeper - passer, belief.players[taker].pos - passer):
+                cost += _BLOCKED
+        if index != holder and cost < least:
+            best, least = spot, cost
+    return best

@@ -1,0 +1,1 @@
+"""The server's rules, protocol and file formats. Nothing here opens a socket."""

@@ -1,0 +1,82 @@
+"""What is played: the teams' sizes, the region, and how much the players see."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
+
+from keepaway.core.errors import InputError
+
+CYCLES_PER_SECOND = 10
+CYCLES_PER_HOUR = 3600 * CYCLES_PER_SECOND
+MAX_SIDE = 11
+MAX_PLAYERS = 2 * MAX_SIDE
+
+Vision: TypeAlias = Literal["360", "90", "exact"]
+Side: TypeAlias = Literal["keepers", "takers"]
+
+
+@dataclass(frozen=True, order=True)
+class Task:
+    """The number of players on each side."""
+
+    keepers: int
+    takers: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        match = re.fullmatch(r"\s*(\d{1,4})[\s_-]*vs?\.?[\s_-]*(\d{1,4})\s*", text, re.IGNORECASE)
+        if not match:
+            raise InputError(f"{text!r} is not a task: write keepers v takers, such as 4v3")
+        task = cls(int(match[1]), int(match[2]))
+        if not (3 <= task.keepers <= MAX_SIDE and 2 <= task.takers <= MAX_SIDE):
+            raise InputError(f"task {task} is out of range: use 3 to 11 keepers, 2 to 11 takers")
+        return task
+
+    @property
+    def players(self) -> int:
+        return self.keepers + self.takers
+
+    @property
+    def variables(self) -> int:
+        return 4 * self.keepers + 2 * self.takers - 3
+
+    def __str__(self) -> str:
+        return f"{self.keepers}v{self.takers}"
+
+
+@dataclass(frozen=True)
+class Field:
+    """The keepaway region in metres, centred on the pitch."""
+
+    length: float = 25.0
+    width: float = 25.0
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        size = r"\s*(\d{1,4}(?:\.\d*)?)\s*m?\s*"
+        match = re.fullmatch(f"{size}(?:[x\N{MULTIPLICATION SIGN}]{size})?", text, re.IGNORECASE)
+        if not match:
+            raise InputError(f"{text!r} is not a field: write metres, such as 25 or 28x22.5")
+        field = cls(float(match[1]), float(match[2] or match[1]))
+        # Smaller, and the ball starts in the wrong half; larger, and play reaches the pitch's edge.
+        if not (10 <= field.length <= 90 and 10 <= field.width <= 60):
+            raise InputError(f"field {field} is out of range: use 10x10 to 90x60 metres")
+        return field
+
+    @property
+    def ball_start(self) -> complex:
+        return complex(4 - self.length / 2, 4 - self.width / 2)
+
+    def __str__(self) -> str:
+        return f"{self.length:g}x{self.width:g}"
+
+
+@dataclass(frozen=True)
+class Game:
+    task: Task
+    field: Field = Field()
+    vision: Vision = "360"
+
+    @property
+    def visible_angle(self) -> int:
+        return 90 if self.vision == "90" else 360

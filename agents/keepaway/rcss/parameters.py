@@ -1,0 +1,122 @@
+"""The parameters of rcssserver 19 that Keepaway depends on."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from keepaway.core.errors import InputError
+from keepaway.rcss.game import Field, Game, Task, Vision
+
+Options: TypeAlias = Mapping[str, float | str]
+
+PROTOCOL = 18
+DEFAULT_PORT = 6000
+MAX_MESSAGE = 8192
+PATIENCE_SECONDS = 1.25  # How long a synchronous server waits for a player.
+
+BALL_SIZE = 0.085
+BALL_DECAY = 0.94
+BALL_SPEED_MAX = 3.0
+BALL_ACCEL_MAX = 2.7
+BALL_RAND = 0.05
+PLAYER_SIZE = 0.3
+PLAYER_DECAY = 0.4
+PLAYER_SPEED_MAX = 1.05
+PLAYER_RAND = 0.1
+INERTIA_MOMENT = 5.0
+MAX_POWER = 100.0
+MAX_NECK = 90.0
+DASH_POWER_RATE = 0.006
+SIDE_DASH_RATE = 0.4
+BACK_DASH_RATE = 0.7
+KICK_POWER_RATE = 0.027
+KICK_RAND = 0.1
+KICKABLE_MARGIN = 0.7
+VISIBLE_DISTANCE = 3.0
+QUANTIZE_STEP = 0.1
+QUANTIZE_STEP_LANDMARK = 0.01
+AUDIO_CUT_DIST = 50.0
+SAY_MSG_SIZE = 10
+
+STAMINA_MAX = 8000.0
+STAMINA_INC_MAX = 3500.0
+EXTRA_STAMINA = 50.0
+TIRED_SHARE = 0.3
+RESTED_SHARE = 0.6
+EFFORT_MIN, EFFORT_DEC, EFFORT_INC = 0.6, 0.005, 0.01
+RECOVER_MIN, RECOVER_DEC = 0.5, 0.002
+
+TOUCHING = PLAYER_SIZE + BALL_SIZE
+KICKABLE = TOUCHING + KICKABLE_MARGIN
+
+# Our players' skills are compiled for these values.
+PHYSICS: Options = {
+    "back_dash_rate": BACK_DASH_RATE,
+    "ball_accel_max": BALL_ACCEL_MAX,
+    "ball_decay": BALL_DECAY,
+    "ball_size": BALL_SIZE,
+    "ball_speed_max": BALL_SPEED_MAX,
+    "dash_power_rate": DASH_POWER_RATE,
+    "inertia_moment": INERTIA_MOMENT,
+    "kick_power_rate": KICK_POWER_RATE,
+    "kickable_margin": KICKABLE_MARGIN,
+    "maxneckang": MAX_NECK,
+    "maxpower": MAX_POWER,
+    "player_decay": PLAYER_DECAY,
+    "player_size": PLAYER_SIZE,
+    "player_speed_max": PLAYER_SPEED_MAX,
+    "side_dash_rate": SIDE_DASH_RATE,
+}
+
+
+def keepaway_options(game: Game, *, real_time: bool = False) -> Options:
+    """The standard Keepaway set-up."""
+    return {
+        "keepaway": 1,
+        "keepaway_length": game.field.length,
+        "keepaway_width": game.field.width,
+        "half_time": -1,
+        "synch_mode": int(not real_time),
+        "visible_angle": game.visible_angle,
+        "fullstate_l": int(game.vision == "exact"),
+        "fullstate_r": int(game.vision == "exact"),
+        "stamina_inc_max": STAMINA_INC_MAX,
+        "use_offside": 0,
+        "forbid_kick_off_offside": 0,
+        # Both rules are younger than the benchmark, and disturb long episodes.
+        "ball_stuck_area": 0,
+        "stamina_capacity": -1,
+    }
+
+
+def format_parameters(kind: str, options: Options) -> str:
+    """A `server_param`, `player_param` or `player_type` message."""
+    return f"({kind} {''.join(f'({name} {value:g})' for name, value in options.items())})"
+
+
+def parse_parameters(message: str) -> dict[str, float]:
+    """The numeric parameters of such a message."""
+    pairs = re.findall(r"\((\w+) (-?\d{1,12}(?:\.\d+)?(?:e-\d+)?)\)", message)
+    return {name: float(value) for name, value in pairs}
+
+
+def field_of(parameters: Mapping[str, float]) -> Field:
+    return Field(parameters.get("keepaway_length", 20), parameters.get("keepaway_width", 20))
+
+
+def game_of(parameters: Mapping[str, float], task: Task, *, left: bool) -> Game:
+    """The game that a server with these parameters offers to the left or the right side."""
+    if not parameters.get("keepaway"):
+        raise InputError("the server is not playing Keepaway: start it with server::keepaway=1")
+    for name, value in PHYSICS.items():
+        if parameters.get(name, value) != value:
+            raise InputError(
+                f"the server's {name} is {parameters[name]:g}, and our players need {value}"
+            )
+    angle = parameters.get("visible_angle")
+    if angle not in (90, 360):
+        raise InputError(f"the server's visible_angle is {angle}, and our players need 90 or 360")
+    vision: Vision = "90" if angle == 90 else "360"
+    if parameters.get("fullstate_l" if left else "fullstate_r"):
+        vision = "exact"
+    return Game(task, Field.parse(str(field_of(parameters))), vision)

@@ -1,0 +1,1 @@
+"""The server's physics, sensors and referee, compiled."""

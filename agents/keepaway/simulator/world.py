@@ -1,0 +1,78 @@
+"""The true state of a game."""
+
+from typing import Annotated
+
+from keepaway.core.chance import Chance, seed_chance
+from keepaway.core.records import Record
+from keepaway.rcss import parameters
+from keepaway.rcss.game import MAX_PLAYERS, Game
+from keepaway.rcss.messages import NORMAL
+from keepaway.rcss.rcg import Frame, Pose
+from keepaway.rcss.rules import Rules, set_rules
+
+_WORLD_STREAM = 0
+
+
+class Body(Record):
+    """What the ball and a player have in common."""
+
+    pos: complex
+    vel: complex
+    push: complex
+    escape: complex  # The sum of the places that this cycle's collisions send it to.
+    contacts: int
+    collided: bool
+
+
+class Player(Record):
+    body: Body
+    angle: float
+    heading: complex  # The unit vector of `angle`.
+    neck: float
+    stamina: float
+    effort: float
+    recovery: float
+    view_width: int
+    cycles_unsighted: int
+    hit_ball: bool
+    hit_player: bool
+    kicks: int
+    dashes: int
+    turns: int
+    neck_turns: int
+    view_changes: int
+
+
+class World(Record):
+    rules: Rules
+    chance: Chance
+    ball_rand: float
+    player_rand: float
+    kick_rand: float
+    stamina_inc_max: float
+    time: int
+    cycles_taken: int
+    ball: Body
+    players: Annotated[list[Player], MAX_PLAYERS]
+
+
+def set_up_world(world: World, game: Game, seed: int, time: int = 0) -> None:
+    """Prepare a zeroed world. The referee then places everyone."""
+    set_rules(world.rules, game)
+    seed_chance(world.chance, seed, _WORLD_STREAM, time)
+    world.time = time
+    world.ball_rand, world.player_rand = parameters.BALL_RAND, parameters.PLAYER_RAND
+    world.kick_rand, world.stamina_inc_max = parameters.KICK_RAND, parameters.STAMINA_INC_MAX
+    for player in world.players:
+        player.heading, player.view_width = 1, NORMAL
+
+
+def frame_of(world: World) -> Frame:
+    keepers = int(world.rules.keepers)
+    poses = [
+        Pose(complex(player.body.pos), complex(player.body.vel), player.angle, player.neck)
+        for player in world.players[: world.rules.players]
+    ]
+    ball = Pose(complex(world.ball.pos), complex(world.ball.vel))
+    sides = dict(enumerate(poses[:keepers], 1)), dict(enumerate(poses[keepers:], 1))
+    return Frame(int(world.time), ball, *sides)
