@@ -87,7 +87,7 @@ def read_kwy(path: str | Path) -> EpisodeLog:
             f"{path}: line {line} is not 'episode start end cycles o|t': {bad[0]!r:.60}"
         )
     numbers = " ".join(re.sub("#.*", "", text).split("\N{NO-BREAK SPACE}"))
-    rows = np.fromstring(numbers.translate({OUT: "1", TAKEN: "0"}), np.int64, sep=" ")
+    rows = np.fromstring(numbers.translate({OUT: "1", TAKEN: "0"}).strip(), np.int64, sep=" ")
     episodes, starts, ends, cycles, went_out = rows.reshape(-1, 5).T
     for faulty, fault in (
         (ends - starts != cycles, "its cycles are not its end minus its start"),

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from keepaway.core.errors import InputError
 from keepaway.rcss.game import Field, Game, Task, Vision
 
-Options: TypeAlias = Mapping[str, float | str]
+Options: TypeAlias = Mapping[str, float]
 
 PROTOCOL = 18
 DEFAULT_PORT = 6000
@@ -67,6 +67,9 @@ PHYSICS: Options = {
     "player_speed_max": PLAYER_SPEED_MAX,
     "side_dash_rate": SIDE_DASH_RATE,
 }
+# Clients read a player type by position.
+_PLAYER_TYPE = """id player_speed_max stamina_inc_max player_decay inertia_moment dash_power_rate
+player_size kickable_margin kick_rand extra_stamina effort_max effort_min"""
 
 
 def keepaway_options(game: Game, *, real_time: bool = False) -> Options:
@@ -120,3 +123,51 @@ def game_of(parameters: Mapping[str, float], task: Task, *, left: bool) -> Game:
     if parameters.get("fullstate_l" if left else "fullstate_r"):
         vision = "exact"
     return Game(task, Field.parse(str(field_of(parameters))), vision)
+
+
+def announce(game: Game, *, real_time: bool = False) -> list[str]:
+    """What our simulator tells a new client. Old clients fall back on old values for any gap."""
+    server = {
+        **PHYSICS,
+        **keepaway_options(game, real_time=real_time),
+        "audio_cut_dist": AUDIO_CUT_DIST,
+        "ball_rand": BALL_RAND,
+        "effort_dec": EFFORT_DEC,
+        "effort_dec_thr": TIRED_SHARE,
+        "effort_inc": EFFORT_INC,
+        "effort_inc_thr": RESTED_SHARE,
+        "effort_min": EFFORT_MIN,
+        "extra_stamina": EXTRA_STAMINA,
+        "hear_decay": 1,
+        "hear_inc": 1,
+        "hear_max": 1,
+        "kick_rand": KICK_RAND,
+        "max_dash_power": MAX_POWER,
+        "maxmoment": 180,
+        "maxneckmoment": 180,
+        "min_dash_power": 0,
+        "minmoment": -180,
+        "minneckang": -MAX_NECK,
+        "minneckmoment": -180,
+        "minpower": -MAX_POWER,
+        "player_accel_max": 1,
+        "player_rand": PLAYER_RAND,
+        "quantize_step": QUANTIZE_STEP,
+        "quantize_step_l": QUANTIZE_STEP_LANDMARK,
+        "recover_dec": RECOVER_DEC,
+        "recover_dec_thr": TIRED_SHARE,
+        "recover_min": RECOVER_MIN,
+        "say_msg_size": SAY_MSG_SIZE,
+        "send_step": 150,
+        "sense_body_step": 100,
+        "simulator_step": 100,
+        "stamina_max": STAMINA_MAX,
+        "synch_offset": 60,
+        "visible_distance": VISIBLE_DISTANCE,
+    }
+    known = {**server, "id": 0, "effort_max": 1}
+    return [
+        format_parameters("server_param", dict(sorted(server.items()))),
+        format_parameters("player_param", {"player_types": 1}),
+        format_parameters("player_type", {name: known[name] for name in _PLAYER_TYPE.split()}),
+    ]

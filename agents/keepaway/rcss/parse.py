@@ -160,7 +160,6 @@ def _flag_named(data: bytes, name: int) -> int:
 @kernel
 def _read_truth(percept: Percept, data: bytes, at: int, rules: Rules) -> int:
     at = _read_motion(percept.true_ball, data, find_group(data, at, b"((b)"))
-    percept.player_count = -1  # Like `see`, the count leaves out the player itself.
     player = find_group(data, at, b"((p ")
     while player < FAILED:
         first, end = 0, rules.keepers
@@ -172,7 +171,6 @@ def _read_truth(percept: Percept, data: bytes, at: int, rules: Rules) -> int:
             truth = percept.true_players[index]
             at = _read_motion(truth, data, after(data, at, CLOSE))
             truth.body, at = read_within(data, at, -180.0, 180.0)
-        percept.player_count += 1
         player = find_group(data, at, b"((p ")
     return at
 

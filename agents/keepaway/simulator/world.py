@@ -1,9 +1,10 @@
 """The true state of a game."""
 
+from collections.abc import Container
 from typing import Annotated
 
 from keepaway.core.chance import Chance, seed_chance
-from keepaway.core.records import Record
+from keepaway.core.records import Record, as_array
 from keepaway.rcss import parameters
 from keepaway.rcss.game import MAX_PLAYERS, Game
 from keepaway.rcss.messages import NORMAL
@@ -41,6 +42,7 @@ class Player(Record):
     turns: int
     neck_turns: int
     view_changes: int
+    says: int
 
 
 class World(Record):
@@ -67,12 +69,13 @@ def set_up_world(world: World, game: Game, seed: int, time: int = 0) -> None:
         player.heading, player.view_width = 1, NORMAL
 
 
-def frame_of(world: World) -> Frame:
-    keepers = int(world.rules.keepers)
-    poses = [
-        Pose(complex(player.body.pos), complex(player.body.vel), player.angle, player.neck)
-        for player in world.players[: world.rules.players]
-    ]
-    ball = Pose(complex(world.ball.pos), complex(world.ball.vel))
-    sides = dict(enumerate(poses[:keepers], 1)), dict(enumerate(poses[keepers:], 1))
-    return Frame(int(world.time), ball, *sides)
+def frame_of(world: World, present: Container[int] = range(MAX_PLAYERS)) -> Frame:
+    keepers, count = int(world.rules.keepers), int(world.rules.players)
+    players = as_array(world.players)[:count]  # By column, which is far quicker than by record.
+    columns = players["body"]["pos"], players["body"]["vel"], players["angle"], players["neck"]
+    frame = Frame(int(world.time), Pose(complex(world.ball.pos), complex(world.ball.vel)), {}, {})
+    for index, pose in enumerate(map(Pose, *(column.tolist() for column in columns))):
+        if index in present:
+            side, first = (frame.keepers, 0) if index < keepers else (frame.takers, keepers)
+            side[index - first + 1] = pose
+    return frame

@@ -1,0 +1,30 @@
+"""Finding the RoboCup programs that the user has installed."""
+
+import os
+import shutil
+from pathlib import Path
+
+from keepaway.core.errors import InputError
+
+SERVER_HOME = "https://github.com/rcsoccersim/rcssserver"
+MONITOR_HOME = "https://github.com/rcsoccersim/rcssmonitor"
+
+
+def has_server() -> bool:
+    return bool(os.environ.get("RCSSSERVER") or shutil.which("rcssserver"))
+
+
+def find_server() -> Path:
+    named = os.environ.get("RCSSSERVER")
+    if found := shutil.which(Path(named or "rcssserver").expanduser()):
+        return Path(found).absolute()
+    if named:
+        raise InputError(f"$RCSSSERVER is {named!r}, which is not a program that can be run")
+    raise InputError(
+        f"rcssserver is not on PATH or in $RCSSSERVER: install it from {SERVER_HOME},"
+        " or use --backend sim"
+    )
+
+
+def find_viewer(*names: str) -> str | None:
+    return next(filter(None, map(shutil.which, names)), None)

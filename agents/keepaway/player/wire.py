@@ -1,0 +1,95 @@
+"""A team's side of the protocol, less its sockets: datagrams in, datagrams out."""
+
+from typing import Annotated
+
+from keepaway.core.compiled import entry, kernel
+from keepaway.core.geometry import squared
+from keepaway.core.records import Bytes, Integers, Record
+from keepaway.learning.agent import Agent
+from keepaway.player.belief import predict_ball
+from keepaway.player.team import Team, start_episode, think
+from keepaway.rcss.commands import write_command
+from keepaway.rcss.game import MAX_PLAYERS
+from keepaway.rcss.messages import KEEPERS, TAKERS, Percept
+from keepaway.rcss.parse import read_message
+from keepaway.rcss.rules import Rules, is_inside
+
+
+class Wire(Record):
+    team: Team
+    synchronous: bool
+    missed_cycles: int
+    odd_sights: int  # In how many sights in a row the sides had the wrong sizes.
+    # For each member: the cycles that the server has played without a datagram from it.
+    arrears: Annotated[list[int], MAX_PLAYERS]
+    audits: Annotated[list[int], MAX_PLAYERS]
+
+
+@entry
+def receive(wires: list[Wire], member: int, name: bytes, data: bytes) -> tuple[int, int]:
+    """Read a datagram. Return its kind, and the cycle of the member's latest `sense_body`."""
+    team = wires[0].team
+    percept = team.percepts[member]
+    side = KEEPERS if team.minds[member].belief.index < team.rules.keepers else TAKERS
+    return read_message(percept, data, team.rules, name, side), percept.body_time
+
+
+@entry
+def respond(
+    wires: list[Wire],
+    agent: Agent,
+    out: Bytes,
+    lengths: Integers,
+    clock: int,
+    time: int,
+    answer: int,
+) -> tuple[bool, int]:
+    """Write each member's reply. Return whether they are ready, and `odd_sights`."""
+    wire = wires[0]
+    team = wire.team
+    if not think(team, agent, clock, time, answer):
+        return False, wire.odd_sights
+    for member in range(team.members):
+        lengths[member] = write_command(out[member], team.commands[member], wire.synchronous)
+    _audit(wire, clock)
+    return True, wire.odd_sights
+
+
+@entry
+def change_episode(wires: list[Wire], agent: Agent, time: int, ball_was_lost: bool) -> bool:
+    """Start the next episode. True if the member nearest the ball expected it to go out."""
+    team = wires[0].team
+    went_out, least = False, 1e9
+    for member in range(team.members):
+        belief = team.minds[member].belief
+        distance = squared(belief.ball.pos - belief.pos) * (1 + belief.ball.age)
+        if distance < least:
+            predict_ball(belief, team.commands[member], ball_was_lost)
+            went_out, least = not is_inside(team.rules, belief.ball.pos, 0.0), distance
+    start_episode(team, agent, time, ball_was_lost)
+    return went_out
+
+
+@kernel
+def _audit(wire: Wire, clock: int) -> None:
+    team, missed = wire.team, 0
+    for member in range(team.members):
+        percept = team.percepts[member]
+        if percept.body_time == clock:
+            arrears = clock - percept.neck_turns
+            if wire.audits[member] > 0:
+                missed = max(missed, arrears - wire.arrears[member])
+            wire.arrears[member] = arrears
+            wire.audits[member] += 1
+        if percept.sight_time == clock and team.rules.visible_angle == 360.0:
+            whole = _sees_everyone(percept, team.rules, team.minds[member].belief.index)
+            wire.odd_sights = 0 if whole else wire.odd_sights + 1
+    wire.missed_cycles += missed
+
+
+@kernel
+def _sees_everyone(percept: Percept, rules: Rules, index: int) -> bool:
+    keepers = int(index < rules.keepers)
+    for place in range(percept.player_count):
+        keepers += percept.players[place].side == KEEPERS
+    return keepers == rules.keepers and percept.player_count + 1 == rules.players
