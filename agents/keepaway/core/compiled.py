@@ -27,7 +27,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:

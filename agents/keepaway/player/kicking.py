@@ -3,19 +3,21 @@
 import math
 
 from keepaway.core.compiled import kernel
-from keepaway.core.geometry import along, bearing, compass, cross, dot, length, squared
+from keepaway.core.geometry import along, bearing, cross, dot, length, squared
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.player.running import face
 from keepaway.rcss.messages import KICK, Command
 from keepaway.rcss.parameters import BALL_DECAY, BALL_SPEED_MAX, KICKABLE, MAX_POWER
-from keepaway.rcss.rules import Rules, is_inside, kick_rate
+from keepaway.rcss.rules import Rules, kick_rate
 
 _SURELY_KICKABLE = KICKABLE - 0.02
 _CLOSE = 0.55  # Near enough for a strong kick, and clear of the body.
-_SHIELDED = 0.75
+_SHIELDED = 0.8
 _THREATENING = 4.0
-_ARRIVAL_SPEED = 1.7
-_FAST_ENOUGH = 0.8
+_ARRIVAL_SPEED = 1.6
+_FAST_ENOUGH = 0.8  # The share of the wanted speed that is worth kicking at once.
+_HURRIED = 2.5  # A taker this near leaves no time to set a pass up.
+_LEAD_CYCLES = 1.5
 
 
 @kernel
@@ -42,25 +44,23 @@ def _place_ball(command: Command, belief: Belief, offset: complex) -> None:
 
 
 @kernel
-def _nearest(belief: Belief, first: int, end: int) -> complex:
-    """Where the nearest of these players will be next cycle, relative to this one."""
-    nearest = 100.0 + 0j
+def _pressure(belief: Belief, first: int, end: int) -> complex:
+    """Towards these opponents as they will be next cycle; each counts by 1 / distance²."""
+    pressure = 0j
     for index in range(first, end):
         track = belief.players[index]
         offset = track.pos + track.vel - belief.pos - belief.vel
-        if track.age < UNSEEN and squared(offset) < squared(nearest):
-            nearest = offset
-    return nearest
+        if track.age < UNSEEN and squared(offset) < _THREATENING**2:
+            pressure += along(offset) * (1.0 / (squared(offset) + 0.1))
+    return pressure
 
 
 @kernel
-def hold(command: Command, belief: Belief, rules: Rules, first: int, end: int) -> None:
+def hold(command: Command, belief: Belief, first: int, end: int) -> None:
     """Keep the ball from the opponents `first` to before `end`, ready to be passed."""
-    threat = _nearest(belief, first, end)
-    here = belief.pos + belief.vel
-    if squared(threat) < _THREATENING**2:
-        offset = along(threat) * -_SHIELDED
-        _place_ball(command, belief, offset)
+    pressure, here = _pressure(belief, first, end), belief.pos + belief.vel
+    if pressure != 0j:
+        _place_ball(command, belief, along(pressure) * -_SHIELDED)
         return
     rolled = belief.ball.pos + belief.ball.vel - here
     if 0.45**2 < squared(rolled) < 0.7**2 and squared(belief.ball.vel) < 0.3**2:
@@ -70,14 +70,16 @@ def hold(command: Command, belief: Belief, rules: Rules, first: int, end: int) -
 
 
 @kernel
-def pass_to(command: Command, belief: Belief, target: complex, must_go: bool) -> bool:
+def pass_to(command: Command, belief: Belief, rules: Rules, receiver: int, prepared: bool) -> bool:
     """Kick the pass and return True; or, if it would be slow, first set the ball up."""
-    path = target - belief.ball.pos
+    hurried = squared(_pressure(belief, rules.keepers, rules.players)) > _HURRIED**-4.0
+    mate = belief.players[receiver]
+    path = mate.pos + mate.vel * _LEAD_CYCLES - belief.ball.pos
     direction = along(path)
     wanted = min(_ARRIVAL_SPEED + (1.0 - BALL_DECAY) * length(path), BALL_SPEED_MAX)
     spare = _strongest(belief) ** 2 - cross(direction, belief.ball.vel) ** 2
     possible = dot(direction, belief.ball.vel) + math.sqrt(max(0.0, spare))
-    if must_go or (spare > 0.0 and possible >= _FAST_ENOUGH * wanted):
+    if prepared or hurried or (spare > 0.0 and possible >= _FAST_ENOUGH * wanted):
         _kick_to_velocity(command, belief, direction * min(wanted, max(possible, 0.0)))
         return True
     _place_ball(command, belief, belief.heading * _CLOSE)

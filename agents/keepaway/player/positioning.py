@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from keepaway.core.compiled import kernel
-from keepaway.core.geometry import along, cross, dot, squared
+from keepaway.core.geometry import along, cross, dot, length, squared
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.rcss.rules import Rules
 
 _LANE_SLOPE = 0.3
 _MARKING_DISTANCE = 4.0
+_CLOSING_SHARE = 0.3
+_COST_PER_METRE = 0.005  # Without it, keepers cross the region for a slightly better spot.
 _BLOCKED = 1e6
 
 # A 5 x 5 grid with a 15% margin, in half-lengths of the region. Repeating points up to a round
@@ -38,7 +40,7 @@ def open_spot(belief: Belief, rules: Rules, passer: complex, crowding: list[floa
     """The least crowded point of the grid that a pass can reach, or else the centre."""
     half_length, half_width = rules.half_length, rules.half_width
     for spot in range(SPOTS):
-        crowding[spot] = 0.0
+        crowding[spot] = _COST_PER_METRE * length(_spot(spot, half_length, half_width) - belief.pos)
     for index in range(rules.players):
         pos, penalty = belief.players[index].pos, _BLOCKED if index >= rules.keepers else 0.0
         if index != belief.index and belief.players[index].age < UNSEEN:
@@ -55,15 +57,30 @@ def open_spot(belief: Belief, rules: Rules, passer: complex, crowding: list[floa
 
 @kernel
 def marking_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
-    """In the lane of the keeper whom the fewest other takers cover; of those, the nearest."""
+    keeper = _most_open_keeper(belief, rules, holder, passer)
+    return keeper + along(passer - keeper) * _MARKING_DISTANCE
+
+
+@kernel
+def closing_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
+    """A point on the most open lane that moves in to the ball as the taker nears it.
+
+    Two takers who both run straight at the ball end up side by side, and are passed around for ever.
+    """
+    lane = along(_most_open_keeper(belief, rules, holder, passer) - passer)
+    return passer + lane * (length(passer - belief.pos) * _CLOSING_SHARE)
+
+
+@kernel
+def _most_open_keeper(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
+    """The one whose lane the fewest other takers cover; of those, the nearest to mark."""
     best, least = 0j, 1e9
     for index in range(rules.keepers):
         keeper = belief.players[index].pos
-        spot = keeper + along(passer - keeper) * _MARKING_DISTANCE
-        cost = squared(spot - belief.pos)
+        cost = squared(keeper + along(passer - keeper) * _MARKING_DISTANCE - belief.pos)
         for taker in range(rules.keepers, rules.players):
             if taker != belief.index and _blocks(keeper - passer, belief.players[taker].pos - passer):
                 cost += _BLOCKED
         if index != holder and cost < least:
-            best, least = spot, cost
+            best, least = keeper, cost
     return best

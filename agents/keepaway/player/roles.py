@@ -9,14 +9,15 @@ from keepaway.learning.choice import HOLD
 from keepaway.learning.state import Scene, add_to_scene, begin_scene, measure_scene
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.player.kicking import can_kick, hold, pass_to
-from keepaway.player.positioning import SPOTS, marking_spot, open_spot
-from keepaway.player.running import face, first_to_ball, go_to, intercept, rolling_velocity
+from keepaway.player.positioning import SPOTS, closing_spot, marking_spot, open_spot
+from keepaway.player.running import first_to_ball, go_to, intercept, rolling_velocity
 from keepaway.rcss.messages import Command
 from keepaway.rcss.parameters import KICKABLE
 from keepaway.rcss.rules import Rules
 
 NOBODY = -1
 _CHASERS = 2
+_POUNCE = 3.0  # From this near, the second chaser too goes straight for the ball.
 
 
 class Mind(Record):
@@ -74,8 +75,8 @@ def keep(command: Command, mind: Mind, rules: Rules, scene: Scene, action: int) 
     had_spot, mind.has_spot, mind.receiver = mind.has_spot, False, NOBODY
     if has_ball(belief, 0, rules.keepers):
         if receiver == NOBODY:
-            hold(command, belief, rules, rules.keepers, rules.players)
-        elif not pass_to(command, belief, belief.players[receiver].pos, prepared):
+            hold(command, belief, rules.keepers, rules.players)
+        elif not pass_to(command, belief, rules, receiver, prepared):
             mind.receiver = receiver
         return
     velocity = rolling_velocity(belief, rules)
@@ -92,11 +93,24 @@ def keep(command: Command, mind: Mind, rules: Rules, scene: Scene, action: int) 
 @kernel
 def take(command: Command, belief: Belief, rules: Rules) -> None:
     if has_ball(belief, rules.keepers, rules.players):
-        hold(command, belief, rules, 0, rules.keepers)
+        hold(command, belief, 0, rules.keepers)
         return
     velocity = rolling_velocity(belief, rules)
-    if _mates_nearer(belief, rules.keepers, rules.players) < _CHASERS:
-        intercept(command, belief, velocity)
-    else:
+    rank = _mates_nearer(belief, rules.keepers, rules.players)
+    if rank > 0:
         holder, meeting = first_to_ball(belief, velocity, 0, rules.keepers)
-        go_to(command, belief, marking_spot(belief, rules, holder, meeting), 1.0)
+        if rank >= _CHASERS:
+            go_to(command, belief, marking_spot(belief, rules, holder, meeting), 1.0)
+            return
+        if squared(meeting - belief.pos) > _POUNCE**2 and not _can_cut_off(belief, velocity, meeting):
+            go_to(command, belief, closing_spot(belief, rules, holder, meeting), 0.0)
+            return
+    intercept(command, belief, velocity)
+
+
+@kernel
+def _can_cut_off(belief: Belief, velocity: complex, meeting: complex) -> bool:
+    if velocity == 0j:
+        return False
+    _, mine = first_to_ball(belief, velocity, belief.index, belief.index + 1)
+    return squared(mine - belief.ball.pos) < squared(meeting - belief.ball.pos)
