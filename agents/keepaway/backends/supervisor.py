@@ -25,7 +25,8 @@ _SET_PARENT_DEATH_SIGNAL, _SET_TIMER_SLACK = 1, 29
 _LINUX = sys.platform == "linux"
 
 
-def _isolate() -> None:
+def isolate() -> None:
+    """Move this process to a network of its own, with only loopback."""
     libc = ctypes.CDLL(None)
     if libc.unshare(_NEW_NETWORK) and libc.unshare(_NEW_NETWORK | _NEW_USER):
         raise PermissionError
@@ -71,11 +72,11 @@ def _supervise(channel: socket.socket, count: int, folder: Path, command: list[s
 
 
 def main() -> None:
-    descriptor, isolate, count, folder, *command = sys.argv[1:]
+    descriptor, private, count, folder, *command = sys.argv[1:]
     signal.signal(signal.SIGTERM, lambda *_: None)  # A scheduler may signal every process at once.
     try:
-        if isolate == "True":
-            _isolate()
+        if private == "True":
+            isolate()
         with socket.socket(fileno=int(descriptor)) as channel:
             _supervise(channel, int(count), Path(folder), command)
     except (OSError, AttributeError) as error:
