@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,13 +57,15 @@ class Arena:
 
     def add_ours(self, side: Side, policy: str) -> None:
         options = ["--policy", policy] if side == "keepers" else []
-        self._start([*KEEPAWAY, "join", side, self.game.task, *options, "--out", self.folder / side])
+        self._start(
+            [*KEEPAWAY, "join", side, self.game.task, *options, "--out", self.folder / side]
+        )
         self.players += getattr(self.game.task, side)
         self._await_players()
 
     def kick_off(self) -> None:
-        with self._monitor() as monitor:
-            monitor.kick_off()
+        # The socket stays open: a server that finds it closed drops the request unread.
+        self.processes.enter_context(_monitor()).kick_off()
 
     def play(self, cycles: int) -> EpisodeLog:
         """Return once an episode has ended at or after `cycles`."""
@@ -87,21 +89,16 @@ class Arena:
         self.processes.callback(process.kill)
 
     def _await_players(self) -> None:
-        with self._monitor() as monitor:
+        with _monitor() as monitor:
             for _ in range(2000):
                 frame = monitor.latest_frame(0.05)
                 if frame and len(frame.keepers) + len(frame.takers) == self.players:
                     return
         raise TimeoutError("the players did not join")
 
-    @contextmanager
-    def _monitor(self) -> Iterator[Monitor]:
-        monitor = Monitor(Server((LOOPBACK, DEFAULT_PORT)))
-        try:
-            monitor.attach()
-            yield monitor
-        finally:
-            monitor.close()
+
+def _monitor() -> closing[Monitor]:
+    return closing(Monitor(Server((LOOPBACK, DEFAULT_PORT))))
 
 
 @contextmanager

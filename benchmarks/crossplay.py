@@ -9,10 +9,9 @@ import time
 from pathlib import Path
 
 from arena import open_arena
-from summary import Sample
-
 from keepaway.backends.supervisor import isolate
 from keepaway.rcss.game import Game, Task
+from summary import Sample
 
 _CYCLES_PER_GAME = 6000  # Many short games, since the peers' strength varies with how they join.
 

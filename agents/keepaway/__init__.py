@@ -1,0 +1,48 @@
+"""Transfer learning in RoboCup Keepaway. See docs/api.md."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from keepaway.api.job import run as run
+    from keepaway.api.network import join as join
+    from keepaway.api.network import serve as serve
+    from keepaway.api.playing import evaluate as evaluate
+    from keepaway.api.playing import train as train
+    from keepaway.api.studies import compare as compare
+    from keepaway.api.studies import report as report
+    from keepaway.core.errors import InputError as InputError
+    from keepaway.core.errors import KeepawayError as KeepawayError
+    from keepaway.experiments.results import Run as Run
+    from keepaway.learning.external import Learner as Learner
+    from keepaway.learning.external import Setup as Setup
+    from keepaway.learning.qfile import load_q as load_q
+    from keepaway.rcss.kwy import read_kwy as read_kwy
+
+# Imported on first use, so that `keepaway --help` does not wait for Numba.
+_HOMES = {
+    "run": "api.job",
+    "join": "api.network",
+    "serve": "api.network",
+    "evaluate": "api.playing",
+    "train": "api.playing",
+    "compare": "api.studies",
+    "report": "api.studies",
+    "InputError": "core.errors",
+    "KeepawayError": "core.errors",
+    "Run": "experiments.results",
+    "Learner": "learning.external",
+    "Setup": "learning.external",
+    "load_q": "learning.qfile",
+    "read_kwy": "rcss.kwy",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'keepaway' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"keepaway.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

@@ -1,83 +1,75 @@
 """Our players as UDP clients of any server, each with its own socket."""
 
-import logging
 import time as wall
-from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
-from keepaway.backends.enrolment import Member, enrol
 from keepaway.backends.inbox import Inbox
-from keepaway.backends.monitor import Monitor
-from keepaway.backends.server import Server
-from keepaway.backends.session import Session
-from keepaway.backends.udp import send_text
+from keepaway.backends.session import TURN_SECONDS, Session
+from keepaway.backends.squad import Squad
 from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError, ServerLostError
 from keepaway.core.records import allocate, view
-from keepaway.learning.agent import UNANSWERED, Agent
+from keepaway.learning.agent import ALWAYS_HOLD, UNANSWERED, Agent
+from keepaway.learning.assembly import Policy, assemble
 from keepaway.player.team import set_up_team
 from keepaway.player.wire import Wire, change_episode, receive, respond
 from keepaway.rcss.commands import LONGEST_REPLY
-from keepaway.rcss.game import MAX_PLAYERS, Game, Side
+from keepaway.rcss.game import Game, Task
 from keepaway.rcss.kwy import OUT, TAKEN, Episode
 from keepaway.rcss.parameters import PATIENCE_SECONDS
 from keepaway.rcss.rcg import Frame
 
-_TURN_SECONDS = 0.25
 _FIRST_CYCLES = 10
 _ODD_CYCLES = 4
 
 
-class UdpSession(Session):
-    """Make one, which compiles, and only then start a server and `connect`: it will not wait."""
+@cache
+def compile_client() -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
+    """Call this before joining a server, which will not wait for the compiler."""
+    wires, agent = allocate(Wire), assemble(Policy(ALWAYS_HOLD), Task(3, 2), 0)
+    return (
+        specialise(receive, wires, 0, b"", b""),
+        specialise(
+            respond, wires, agent, np.zeros((1, 1), np.uint8), np.zeros(1, np.int64), 0, 0, 0
+        ),
+        specialise(change_episode, wires, agent, 0, True),
+    )
 
-    def __init__(self, game: Game, agent: Agent, time: int, *, real_time: bool = False) -> None:
+
+class UdpSession(Session):
+    """Closing it closes the squad."""
+
+    def __init__(
+        self, game: Game, agent: Agent, time: int, squad: Squad, *, real_time: bool
+    ) -> None:
         super().__init__(agent, time)
-        self._game = game
-        self._wires = allocate(Wire)
-        self._wire = view(self._wires)
+        self._game, self._squad = game, squad
+        self._server, self._members, self.facts = squad.server, squad.members, squad.server.facts
+        wires = allocate(Wire)
+        self._wire = view(wires)
         self._wire.synchronous = not real_time
-        replies = np.zeros((MAX_PLAYERS, LONGEST_REPLY), np.uint8)
+        set_up_team(self._wire.team, game, [member.index for member in self._members])
+        replies = np.zeros((len(self._members), LONGEST_REPLY), np.uint8)
         self._replies = [row.data for row in replies]
-        self._lengths = np.zeros(MAX_PLAYERS, np.int64)
-        fixed = self._wires, agent, replies, self._lengths
-        self._respond = partial(specialise(respond, *fixed, 0, 0, 0), *fixed)
-        self._receive = partial(specialise(receive, self._wires, 0, b"", b""), self._wires)
-        self._change_episode = partial(specialise(change_episode, *fixed[:2], 0, True), *fixed[:2])
-        self._resources = ExitStack()
-        self._members: list[Member] = []
-        self._origin: int | None = None  # The server's clock at the run's cycle 0.
+        self._lengths = np.zeros(len(replies), np.int64)
+        read, answer, change = compile_client()
+        self._respond = partial(answer, wires, agent, replies, self._lengths)
+        self._change_episode = partial(change, wires, agent)
+        self._change_episode(time, False)
+        self._inbox = Inbox(
+            squad.server, squad.members, partial(read, wires), not real_time, self.faults
+        )
+        self._origin = -time if squad.server.ours else None  # The server's clock at our cycle 0.
         self._last_ending = 0
         self._unanswered = False
         self._answered_at = 0.0
 
-    def connect(self, server: Server, sides: Sequence[Side]) -> None:
-        """Join with one player for each of `sides`. Closing the session closes `server`."""
-        self._resources.callback(server.close)
-        self._server, self.facts = server, server.facts
-        self._monitor = Monitor(server)
-        self._resources.callback(self._monitor.close)
-        for side in sides:
-            self._members.append(Member(side, self._resources.enter_context(server.open_socket())))
-        enrol(self._members, server, self._game.task)
-        set_up_team(self._wire.team, self._game, [member.index for member in self._members])
-        self._change_episode(self.time, False)
-        synchronous = bool(self._wire.synchronous)
-        self._inbox = Inbox(server, self._members, self._receive, synchronous, self.faults)
-        if server.ours:
-            self._origin = -self.time
-            self._monitor.attach()
-            self._monitor.kick_off()
-            self._monitor.detach()
-        else:
-            self.facts["endings"] = "judged by our players"
-            logging.getLogger(__name__).info("Joined %s. Waiting for the kick-off.", server)
-
     def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
-        turn_ends = wall.monotonic() + _TURN_SECONDS
+        turn_ends = wall.monotonic() + TURN_SECONDS
         ended: list[Episode] = []
         while self.time < until and not ended and (now := wall.monotonic()) < turn_ends:
             # Had we been slow, the server will have gone on without us.
@@ -99,7 +91,7 @@ class UdpSession(Session):
             self._refuse_odd_sides()
         if ready:
             lengths = self._lengths.tolist()
-            for member, reply, length in zip(self._members, self._replies, lengths, strict=False):
+            for member, reply, length in zip(self._members, self._replies, lengths, strict=True):
                 member.udp.sendto(reply[:length], member.peer)  # type: ignore[arg-type]
         return bool(ready)
 
@@ -128,19 +120,20 @@ class UdpSession(Session):
             return []
         went_out = self._change_episode(end - self._origin, True)
         # The referee does not tell players how an episode ended, but the server's log says.
-        logged = self._server.logged() if self._server.ours else [Episode(end, OUT if went_out else TAKEN)]
+        logged = (
+            self._server.logged()
+            if self._server.ours
+            else [Episode(end, OUT if went_out else TAKEN)]
+        )
         self._last_ending = end
         return [Episode(clock - self._origin, ending) for clock, ending in logged]
 
     def frame(self) -> Frame | None:
-        frame = self._monitor.latest_frame()
+        frame = self._squad.monitor.latest_frame()
         return frame._replace(time=self.time) if frame and frame.time == self._inbox.clock else None
 
     def stop_framing(self) -> None:
-        self._monitor.detach()
+        self._squad.monitor.detach()
 
     def close(self) -> None:
-        for member in self._members:
-            if member.peer and not self._server.ours:
-                send_text(member.udp, "(bye)", member.peer)
-        self._resources.close()
+        self._squad.close()

@@ -12,8 +12,9 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from keepaway.backends.enrolment import Member
 from keepaway.backends.server import Server
+from keepaway.backends.session import TURN_SECONDS
+from keepaway.backends.squad import Member
 from keepaway.backends.udp import BUFFER, send_text
 from keepaway.core.errors import ServerLostError
 from keepaway.rcss.parse import BODY, BROKEN, OTHER, STALE
@@ -24,7 +25,6 @@ _THINK = b"(think)\0"
 _EPISODE_END = re.compile(rb"\(hear (\d{1,10}) referee training Keepaway")
 _EXPECTED = (b"(hear ", b"(ok ", b"(server_param ", b"(player_", b"(change_player_type ")
 _SLICE_SECONDS = 0.01
-_TURN_SECONDS = 0.25  # How long to wait before letting the caller have a turn.
 _STRAGGLER_SECONDS = 0.2
 _REAL_TIME_SIGHT_SECONDS = 0.02
 _MOST_PER_CYCLE = 64  # Beyond this many datagrams for one player, something is flooding it.
@@ -81,7 +81,7 @@ class Inbox:
     def _gather_whatever_comes(self) -> bool:
         """Read until the sockets are empty, so as to answer only the newest cycle."""
         grace = _STRAGGLER_SECONDS if self._synchronous else _REAL_TIME_SIGHT_SECONDS
-        turn_ends = time.monotonic() + _TURN_SECONDS
+        turn_ends = time.monotonic() + TURN_SECONDS
         while (began := time.monotonic()) < turn_ends:
             complete = self._is_complete()
             ready = select.select(self._slots, [], [], 0 if complete else _SLICE_SECONDS)[0]

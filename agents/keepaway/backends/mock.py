@@ -22,7 +22,16 @@ from keepaway.rcss.kwy import PLAYING, Episode
 from keepaway.rcss.parameters import MAX_MESSAGE, PATIENCE_SECONDS, announce
 from keepaway.rcss.rcg import Frame
 from keepaway.simulator.hearing import hearsay
-from keepaway.simulator.host import BODY, LATE_SIGHT, MESSAGES, SIGHT, TRUTH, Host, hear_from, run_cycle
+from keepaway.simulator.host import (
+    BODY,
+    LATE_SIGHT,
+    MESSAGES,
+    SIGHT,
+    TRUTH,
+    Host,
+    hear_from,
+    run_cycle,
+)
 from keepaway.simulator.world import frame_of, set_up_world
 
 _INIT = re.compile(r"\(init ([-\w]{1,15}) *(?:\(goalie\) *)?\(version (\d{1,3})[.\d]*\)", re.ASCII)
@@ -56,11 +65,15 @@ class MockServer(Server):
         self._texts = [[text.data for text in texts] for texts in self._out]
         self._lengths = np.zeros(self._out.shape[:2], np.int64)
         self._hear_from = partial(specialise(hear_from, self._hosts, 0, b""), self._hosts)
-        self._run_cycle = specialise(run_cycle, self._hosts, True, b"", b"", self._out, self._lengths)
+        self._run_cycle = specialise(
+            run_cycle, self._hosts, True, b"", b"", self._out, self._lengths
+        )
         try:
             self._door = bound_socket(address)
         except OSError as error:
-            raise InputError(f"cannot listen on {address[0]}:{address[1]}: {error.strerror}") from None
+            raise InputError(
+                f"cannot listen on {address[0]}:{address[1]}: {error.strerror}"
+            ) from None
         super().__init__(self._door.getsockname())
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._door, selectors.EVENT_READ)
@@ -77,7 +90,9 @@ class MockServer(Server):
 
     def pump(self, patience: float = 0.0) -> None:
         """Read what has come, waiting up to `patience`, and play a cycle if one is due."""
-        for key, _ in self._selector.select(max(0.0, min(patience, self._due() - time.monotonic()))):
+        for key, _ in self._selector.select(
+            max(0.0, min(patience, self._due() - time.monotonic()))
+        ):
             if key.data:
                 self._read(key.data)
             else:
@@ -105,7 +120,9 @@ class MockServer(Server):
         elif init := _INIT.match(message):
             refusal = self._seat(init[1], int(init[2]), sender)
         else:
-            refusal = "illegal_client_version" if message.startswith("(init ") else "unknown_command"
+            refusal = (
+                "illegal_client_version" if message.startswith("(init ") else "unknown_command"
+            )
             self.faults["stranger"] += 1
         if refusal:
             send_text(self._door, f"(error {refusal})", sender)
@@ -183,7 +200,9 @@ class MockServer(Server):
                 self._lose(client)
         self._cycle_began = time.monotonic()
 
-    def _tell(self, client: _Client, lengths: list[int], calls: list[bytes], heard: list[bytes]) -> None:
+    def _tell(
+        self, client: _Client, lengths: list[int], calls: list[bytes], heard: list[bytes]
+    ) -> None:
         send, texts = client.udp.send, self._texts[client.index]
         if client.late_sight:
             send(client.late_sight)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from keepaway.backends.server import Server
 from keepaway.backends.udp import BUFFER, Address, send_text, text_of
-from keepaway.core.errors import KeepawayError
+from keepaway.core.errors import KeepawayError, RefusedError
 from keepaway.rcss.game import Game
 from keepaway.rcss.parameters import announce
 from keepaway.rcss.rcg import Frame, format_show, parse_show
@@ -16,6 +16,10 @@ from keepaway.rcss.rcg import Frame, format_show, parse_show
 CONNECT_SECONDS = 10
 _RETRY_SECONDS = 0.02
 _MAX_MONITORS = 16
+
+
+def unanswered(server: Server) -> KeepawayError:
+    return KeepawayError(f"no answer from {server} in {CONNECT_SECONDS} s; is it running?")
 
 
 class Monitor:
@@ -36,11 +40,15 @@ class Monitor:
             for message, sender in self._messages(_RETRY_SECONDS):
                 if message.startswith("(server_param"):
                     self._peer = sender
+                elif message.startswith("(error ") and "only_init" not in message:
+                    raise RefusedError(f"{self._server} refused our monitor: {message:.80}")
             self._server.check()
-        raise KeepawayError(f"no answer from {self._server} in {CONNECT_SECONDS} s; is it running?")
+        raise unanswered(self._server)
 
     def kick_off(self) -> None:
+        self.attach()
         self._send("(dispstart)")
+        self.detach()
 
     def latest_frame(self, patience: float = 0.0) -> Frame | None:
         self.attach()

@@ -26,5 +26,11 @@ def find_server() -> Path:
     )
 
 
-def find_viewer(*names: str) -> str | None:
-    return next(filter(None, map(shutil.which, names)), None)
+def find_monitor() -> str:
+    if found := shutil.which("rcssmonitor"):
+        return found
+    raise InputError(f"--watch needs rcssmonitor on PATH: install it from {MONITOR_HOME}")
+
+
+def find_log_viewer() -> str | None:
+    return shutil.which("rcsslogplayer") or shutil.which("rcssmonitor")

@@ -23,8 +23,8 @@ _PORT_ATTEMPTS = 3
 
 
 class LocalServer(RealServer):
-    def __init__(self, logs: Path | None) -> None:
-        super().__init__(logs)
+    def __init__(self) -> None:
+        super().__init__()
         self._sockets: list[socket.socket] = []
         self._process: psutil.Process | None = None
         self._output = (self.folder / "output").open("a+b")
@@ -87,12 +87,12 @@ class LocalServer(RealServer):
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def start_server(game: Game, logs: Path | None, *, real_time: bool = False) -> LocalServer:
+def start_server(game: Game, *, real_time: bool) -> LocalServer:
     command = [str(find_server()), *server_arguments(game, real_time=real_time)]
     attempts = _PORT_ATTEMPTS
     while True:
         with own_second():
-            server = LocalServer(logs)
+            server = LocalServer()
             try:
                 server.start(command, game.task.players + _MONITORS)
                 return server

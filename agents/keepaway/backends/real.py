@@ -57,10 +57,10 @@ class RealServer(Server):
 
     ours = True
 
-    def __init__(self, logs: Path | None) -> None:
+    def __init__(self) -> None:
         super().__init__(("", 0))
         self.folder = Path(tempfile.mkdtemp(prefix="keepaway-"))
-        self._logs = logs
+        self.logs: Path | None = None  # Where to keep its logs.
         self._rows_read = 0  # In bytes.
 
     def output(self) -> str:
@@ -96,14 +96,14 @@ class RealServer(Server):
 
     def keep_logs(self) -> None:
         """Copy its output and its own episode log, beside those of any earlier server."""
-        if not self._logs:
+        if not self.logs:
             return
         with suppress(OSError):  # A full disk must not keep the server alive.
-            self._logs.mkdir(exist_ok=True)
+            self.logs.mkdir(exist_ok=True)
             names = itertools.chain([_NAME], (f"{_NAME}-{n}" for n in itertools.count(2)))
-            name = next(name for name in names if not (self._logs / f"{name}.log").exists())
-            (self._logs / f"{name}.log").write_text(self.output())
-            shutil.copyfile(self.folder / f"{_NAME}.kwy", self._logs / f"{name}.kwy")
+            name = next(name for name in names if not (self.logs / f"{name}.log").exists())
+            (self.logs / f"{name}.log").write_text(self.output())
+            shutil.copyfile(self.folder / f"{_NAME}.kwy", self.logs / f"{name}.kwy")
 
     def __str__(self) -> str:
         return _NAME

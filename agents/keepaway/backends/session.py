@@ -10,6 +10,8 @@ from keepaway.learning.agent import UNANSWERED, Agent
 from keepaway.rcss.kwy import Episode
 from keepaway.rcss.rcg import Frame
 
+TURN_SECONDS = 0.25  # How long `advance` may wait on a network before the caller has a turn.
+
 
 class Session(ABC):
     """A game in progress. Times are in cycles since the start of the run."""

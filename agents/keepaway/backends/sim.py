@@ -68,7 +68,9 @@ class SimSession(Session):
         self._play = partial(specialise(play, *fixed, 0, 0, 0), *fixed)
 
     def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
-        self.time, count, self.waiting = self._play(until, min(episodes, _EPISODES_PER_CALL), answer)
+        self.time, count, self.waiting = self._play(
+            until, min(episodes, _EPISODES_PER_CALL), answer
+        )
         return list(map(Episode._make, self._ended[:count].tolist())) if count else []
 
     def frame(self) -> Frame:

@@ -13,7 +13,10 @@ LOOPBACK = "127.0.0.1"
 BUFFER = MAX_MESSAGE + 1
 
 
-def resolve(host: str, port: int) -> Address:
+def resolve(host: str, port: int, *, any_port: bool = False) -> Address:
+    """With `any_port`, port 0 asks the system for a free one."""
+    if not 1 - any_port <= port <= 65535:
+        raise InputError(f"a port is from 1 to 65535, not {port}")
     try:
         return socket.gethostbyname(host), port
     except (OSError, UnicodeError):

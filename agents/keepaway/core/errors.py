@@ -11,3 +11,7 @@ class InputError(KeepawayError, ValueError):
 
 class ServerLostError(KeepawayError):
     """The server died, hung or lost a player in the middle of a game."""
+
+
+class RefusedError(KeepawayError):
+    """The server would not take a client of ours."""

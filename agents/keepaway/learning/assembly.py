@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from keepaway.core.chance import seed_chance
-from keepaway.core.errors import InputError
-from keepaway.core.files import MEGABYTE
 from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.agent import Agent, Plan
 from keepaway.learning.mappings import nearest
@@ -18,7 +17,6 @@ from keepaway.learning.transfer import Advisor
 from keepaway.learning.values import Layer, ValueFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
 
-MAX_TABLE_MEGABYTES = 256
 _AGENT_STREAM = 1
 
 
@@ -77,8 +75,8 @@ def learned(q: ValueFunction, agent: Agent) -> ValueFunction:
 
 
 def _rows(layers: Sequence[Layer]) -> list[slice]:
-    ends = np.cumsum([0, *(layer.task.variables * layer.task.keepers for layer in layers)])
-    return [slice(start, end) for start, end in zip(ends, ends[1:], strict=False)]
+    ends = np.cumsum([0, *(layer.table.shape[1] * layer.table.shape[2] for layer in layers)])
+    return [slice(start, end) for start, end in pairwise(ends)]
 
 
 def _lay_out(layers: Sequence[Layer], outputs: int, actions: int) -> Tiles:
@@ -89,10 +87,6 @@ def _lay_out(layers: Sequence[Layer], outputs: int, actions: int) -> Tiles:
         spans[-1].stop if layers else 0,
         max((layer.table.shape[-1] for layer in layers), default=0),
     )
-    if 4 * np.prod(shape) > MAX_TABLE_MEGABYTES * MEGABYTE:
-        raise InputError(
-            f"the tables would pass the limit of {MAX_TABLE_MEGABYTES} MB: use wider or fewer tiles"
-        )
     table = np.zeros(shape, np.float32)
     terms = allocate(Term, sum(len(layer.instances) for layer in layers))
     index = 0

@@ -42,7 +42,9 @@ def nearest(task: Task) -> Instance:
 
 def check_smaller(target: Task, source: Task) -> None:
     if source == target or source.keepers > target.keepers or source.takers > target.takers:
-        raise InputError(f"a source must be smaller than its target, and {source} is not for {target}")
+        raise InputError(
+            f"a source must be smaller than its target, and {source} is not for {target}"
+        )
 
 
 def check_count(count: int, what: str) -> None:

@@ -73,7 +73,9 @@ def value_at(tiles: Tiles, learner: int, cells: Integers, action: int) -> float:
         term = tiles.terms[index]
         for own in range(term.actions):
             if term.mix[action][own] != 0.0:
-                value += term.mix[action][own] * _read(tiles.table[learner], term, cells[index], own)
+                value += term.mix[action][own] * _read(
+                    tiles.table[learner], term, cells[index], own
+                )
     return value
 
 

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from keepaway.learning.mappings import Instance, Mapping, check_count
+from keepaway.learning.mappings import Instance, Mapping, check_count, nearest
 from keepaway.learning.values import Layer, ValueFunction
-from keepaway.rcss.game import Task
+from keepaway.rcss.game import Field, Task
+
+_TIED_COARSENESS = 2
+_TIED_WHOLE_RATE = 0.3
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,27 @@ def prior(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer,
     With a mapping of one instance this is Q-value reuse (Taylor, Stone and Liu 2007).
     """
     return (blank, *(_mean_over(mapping, layer) for layer in source.mean().layers))
+
+
+def tied(layers: tuple[Layer, ...], field: Field) -> tuple[Layer, ...]:
+    """Add two coarse tables that every decision trains, and slow the whole task's table down.
+
+    One is a baseline for all actions, which soon takes up the gap between the source's hold times
+    and the target's. The other is shared between passes: it values the holder and the takers with
+    one team-mate at a time.
+    """
+    whole, *borrowed = layers
+    task, learners, mates = whole.task, len(whole.table), whole.task.keepers - 1
+    coarse = whole.tiling.widened(_TIED_COARSENESS)
+    baseline = Layer.blank(task, coarse, field, learners)
+    baseline = replace(baseline, table=baseline.table[:, :, :1], mix=np.ones((1, task.keepers, 1)))
+    mix = np.zeros((mates, task.keepers, 2))
+    mix[:, 0, 0] = 1 / mates
+    mix[range(mates), range(1, task.keepers), 1] = 1
+    instances = tuple(Instance((mate,), nearest(task).takers) for mate in range(mates))
+    passes = Layer.blank(Task(2, task.takers), coarse, field, learners)
+    passes = replace(passes, instances=instances, mix=mix)
+    return (replace(whole, rate=_TIED_WHOLE_RATE), *borrowed, baseline, passes)
 
 
 def _within(mapping: Mapping, layer: Layer) -> tuple[Instance, ...]:

@@ -26,6 +26,12 @@ class Tiling(Checked):
     def cells_per_degree(self) -> float:
         return self.tilings / self.tile_degrees
 
+    def widened(self, factor: float) -> Self:
+        metres, degrees = self.tile_metres * factor, self.tile_degrees * factor
+        return self.model_copy(
+            update={"tile_metres": min(metres, 100), "tile_degrees": min(degrees, 180)}
+        )
+
     def cells(self, field: Field) -> int:
         diagonal = math.hypot(field.length, field.width)
         return 1 + int(max(diagonal * self.cells_per_metre, 180 * self.cells_per_degree))

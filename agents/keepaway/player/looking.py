@@ -1,8 +1,8 @@
 """Where a player looks, and when."""
 
 from keepaway.core.compiled import kernel
-from keepaway.core.geometry import bearing, clamp, wrap
-from keepaway.player.belief import UNSEEN, Belief, Track
+from keepaway.core.geometry import bearing, wrap
+from keepaway.player.belief import Belief, Track
 from keepaway.player.running import turn_by
 from keepaway.rcss.messages import NARROW, NORMAL, SAME_VIEW, TURN, Command
 from keepaway.rcss.parameters import MAX_NECK

@@ -79,7 +79,9 @@ def _most_open_keeper(belief: Belief, rules: Rules, holder: int, passer: complex
         keeper = belief.players[index].pos
         cost = squared(keeper + along(passer - keeper) * _MARKING_DISTANCE - belief.pos)
         for taker in range(rules.keepers, rules.players):
-            if taker != belief.index and _blocks(keeper - passer, belief.players[taker].pos - passer):
+            if taker != belief.index and _blocks(
+                keeper - passer, belief.players[taker].pos - passer
+            ):
                 cost += _BLOCKED
         if index != holder and cost < least:
             best, least = keeper, cost

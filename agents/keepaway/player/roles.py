@@ -12,7 +12,6 @@ from keepaway.player.kicking import can_kick, hold, pass_to
 from keepaway.player.positioning import SPOTS, closing_spot, marking_spot, open_spot
 from keepaway.player.running import first_to_ball, go_to, intercept, rolling_velocity
 from keepaway.rcss.messages import Command
-from keepaway.rcss.parameters import KICKABLE
 from keepaway.rcss.rules import Rules
 
 NOBODY = -1
@@ -102,7 +101,9 @@ def take(command: Command, belief: Belief, rules: Rules) -> None:
         if rank >= _CHASERS:
             go_to(command, belief, marking_spot(belief, rules, holder, meeting), 1.0)
             return
-        if squared(meeting - belief.pos) > _POUNCE**2 and not _can_cut_off(belief, velocity, meeting):
+        if squared(meeting - belief.pos) > _POUNCE**2 and not _can_cut_off(
+            belief, velocity, meeting
+        ):
             go_to(command, belief, closing_spot(belief, rules, holder, meeting), 0.0)
             return
     intercept(command, belief, velocity)

@@ -33,7 +33,9 @@ def turn_by(command: Command, belief: Belief, angle: float) -> None:
 
 @kernel
 def face(command: Command, belief: Belief, point: complex) -> None:
-    turn_by(command, belief, bearing((point - belief.pos - belief.vel) * belief.heading.conjugate()))
+    turn_by(
+        command, belief, bearing((point - belief.pos - belief.vel) * belief.heading.conjugate())
+    )
 
 
 @kernel
@@ -58,7 +60,9 @@ def rolling_velocity(belief: Belief, rules: Rules) -> complex:
     """The ball's velocity, unless another player has it and will decide where it goes."""
     for index in range(rules.players):
         if squared(belief.players[index].pos - belief.ball.pos) < KICKABLE**2:
-            return 0j if index != belief.index and squared(belief.ball.vel) < 1.0 else belief.ball.vel
+            return (
+                0j if index != belief.index and squared(belief.ball.vel) < 1.0 else belief.ball.vel
+            )
     return belief.ball.vel
 
 
@@ -83,7 +87,11 @@ def first_to_ball(belief: Belief, velocity: complex, first: int, end: int) -> tu
 def intercept(command: Command, belief: Belief, velocity: complex) -> None:
     """Meet the ball as early as possible: by a step aside, straight on, or after a turn."""
     to_body = belief.heading.conjugate()
-    ball, velocity, drift = (belief.ball.pos - belief.pos) * to_body, velocity * to_body, belief.vel * to_body
+    ball, velocity, drift = (
+        (belief.ball.pos - belief.pos) * to_body,
+        velocity * to_body,
+        belief.vel * to_body,
+    )
     offset = ball
     for cycles in range(1, _HORIZON):
         ball += velocity

@@ -9,7 +9,9 @@ from keepaway.rcss.parameters import AUDIO_CUT_DIST
 from keepaway.rcss.rcg import Frame
 
 
-def hearsay(said: Mapping[int, bytes], frame: Frame, chance: random.Random) -> dict[int, list[bytes]]:
+def hearsay(
+    said: Mapping[int, bytes], frame: Frame, chance: random.Random
+) -> dict[int, list[bytes]]:
     """The `hear` messages for each player, given each speaker's words. Both are by index."""
     poses, keepers = [*frame.keepers.values(), *frame.takers.values()], len(frame.keepers)
     heard: dict[int, list[bytes]] = {}

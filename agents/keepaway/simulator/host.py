@@ -69,7 +69,9 @@ def run_cycle(
 
 
 @kernel
-def _report(host: Host, index: int, teams: tuple[bytes, bytes], out: Bytes, lengths: Integers) -> None:
+def _report(
+    host: Host, index: int, teams: tuple[bytes, bytes], out: Bytes, lengths: Integers
+) -> None:
     world, seat = host.world, host.seats[index]
     player = world.players[index]
     lengths[BODY] = write_body(out[BODY], world, index, seat.version, host.scratch)
@@ -90,4 +92,6 @@ def _report(host: Host, index: int, teams: tuple[bytes, bytes], out: Bytes, leng
     for message, due in ((SIGHT, early), (LATE_SIGHT, late)):
         lengths[message] = 0
         if due and host.playing:
-            lengths[message] = write_sight(out[message], world, index, eye, teams, host.scratch.ball)
+            lengths[message] = write_sight(
+                out[message], world, index, eye, teams, host.scratch.ball
+            )

@@ -58,7 +58,9 @@ def write_body(out: Bytes, world: World, index: int, version: int, felt: Percept
     at = write(out, at, b" (focus (target none) (count 0)) (tackle (expires 0) (count 0))")
     if version >= 12:
         at = write(out, at, b" (collision (ball)" if felt.hit_ball else b" (collision")
-        at = write(out, at, b" (player))" if felt.hit_player else b")" if felt.hit_ball else b" none)")
+        at = write(
+            out, at, b" (player))" if felt.hit_player else b")" if felt.hit_ball else b" none)"
+        )
     at = write(out, at, b" (foul (charged 0) (card none))" if version >= 14 else b"")
     return write(out, at, b" (focus_point 0 0))\0" if version >= 18 else b")\0")
 
@@ -136,7 +138,9 @@ def _write_line(out: Bytes, at: int, eye: Eye) -> int:
 def write_truth(out: Bytes, world: World, index: int, version: int) -> int:
     at = _labelled(out, 0, b"(fullstate", float(world.time), 1)
     at = _write_view(out, write(out, at, b" (pmode play_on) (vmode high "), world.players[index])
-    at = write(out, at, b") (count 0 0 0 0 0 0 0 0 0)" if version >= 18 else b") (count 0 0 0 0 0 0 0 0)")
+    at = write(
+        out, at, b") (count 0 0 0 0 0 0 0 0 0)" if version >= 18 else b") (count 0 0 0 0 0 0 0 0)"
+    )
     at = write(out, at, b" (arm (movable 0) (expires 0) (target 0 0) (count 0)) (score 0 0) ((b)")
     at = _write_motion(out, at, world.ball)
     for other in range(world.rules.players):

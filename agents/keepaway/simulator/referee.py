@@ -40,7 +40,9 @@ def place_everyone(world: World) -> None:
         if index >= rules.keepers:
             start = complex(-corner_x, corner_y)
         elif place < 3:
-            start = complex(corner_x if place > 0 else -corner_x, corner_y if place > 1 else -corner_y)
+            start = complex(
+                corner_x if place > 0 else -corner_x, corner_y if place > 1 else -corner_y
+            )
         else:
             start = complex(2.0 * x - 1.0, 2.0 * y - 1.0)
         player = world.players[index]

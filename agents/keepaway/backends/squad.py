@@ -4,14 +4,15 @@ import re
 import select
 import socket
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
-from keepaway.backends.monitor import CONNECT_SECONDS
+from keepaway.backends.monitor import CONNECT_SECONDS, Monitor, unanswered
 from keepaway.backends.server import Server
 from keepaway.backends.udp import BUFFER, Address, send_text, text_of
-from keepaway.core.errors import InputError, KeepawayError
+from keepaway.core.errors import InputError, KeepawayError, RefusedError
 from keepaway.rcss.game import Side, Task
-from keepaway.rcss.parameters import PROTOCOL
+from keepaway.rcss.parameters import PROTOCOL, parse_parameters
 
 _RETRY_SECONDS = 0.25
 _REFUSALS = {
@@ -33,14 +34,48 @@ class Member:
     asked: bool = False  # A `(think)` has followed that.
 
 
-def enrol(members: Sequence[Member], server: Server, task: Task) -> None:
-    """The first goes alone, since the first team to arrive keeps."""
-    for batch in (members[:1], members[1:]):
-        for _ in range(round(CONNECT_SECONDS / _RETRY_SECONDS)):
-            if waiting := [member for member in batch if not member.peer]:
-                _ask(waiting, server, task)
-        if not all(member.peer for member in batch):
-            raise KeepawayError(f"{server} did not take our players in {CONNECT_SECONDS} s")
+class Squad:
+    """Our players on one server, one for each of `sides`. Closing it closes the server."""
+
+    def __init__(self, server: Server, sides: Sequence[Side], task: Task) -> None:
+        self.server = server
+        with ExitStack() as resources:
+            resources.callback(server.close)
+            self.monitor = resources.enter_context(closing(Monitor(server)))
+            self.members = [
+                Member(side, resources.enter_context(server.open_socket())) for side in sides
+            ]
+            resources.callback(self._say_goodbye)
+            self._enrol(task)
+            self._resources = resources.pop_all()
+
+    def _enrol(self, task: Task) -> None:
+        """The first goes alone, since the first team to arrive keeps."""
+        for batch in (self.members[:1], self.members[1:]):
+            for _ in range(round(CONNECT_SECONDS / _RETRY_SECONDS)):
+                if waiting := [member for member in batch if not member.peer]:
+                    _ask(waiting, self.server, task)
+            if not all(member.peer for member in batch):
+                raise unanswered(self.server)
+
+    def parameters(self) -> dict[str, float]:
+        """What the server says of itself, straight after it has welcomed a player."""
+        for member in self.members:
+            while select.select([member.udp], [], [], _RETRY_SECONDS)[0]:
+                text = text_of(member.udp.recv(BUFFER))
+                if text.startswith("(server_param"):
+                    return parse_parameters(text)
+                if text.startswith("(sense_body"):
+                    break
+        raise KeepawayError(f"{self.server} did not send its parameters")
+
+    def _say_goodbye(self) -> None:
+        for member in self.members:
+            if member.peer and not self.server.ours:
+                send_text(member.udp, "(bye)", member.peer)
+
+    def close(self) -> None:
+        self._resources.close()
 
 
 def _ask(members: list[Member], server: Server, task: Task) -> None:
@@ -61,7 +96,7 @@ def _ask(members: list[Member], server: Server, task: Task) -> None:
 def _read_answer(member: Member, text: str, sender: Address, server: Server, task: Task) -> None:
     if refusal := re.fullmatch(r"\(error (?!only_init)(\w+)\)", text):
         cause = next((why for key, why in _REFUSALS.items() if key in refusal[1]), refusal[1])
-        raise KeepawayError(f"{server} refused our {member.side}: {cause}")
+        raise RefusedError(f"{server} refused our {member.side}: {cause}")
     if welcome := re.match(r"\(init ([lr]) (\d\d?) ", text):
         member.peer, number, keeps = sender, int(welcome[2]), member.side == "keepers"
         if keeps != (welcome[1] == "l"):

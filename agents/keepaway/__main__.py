@@ -1,0 +1,3 @@
+from keepaway.cli import main
+
+main()

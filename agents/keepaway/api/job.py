@@ -1,0 +1,83 @@
+"""The main job: train a source, learn the target with its help, compare, and report."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from keepaway.api.options import Options
+from keepaway.api.playing import TRAINING_HOURS, Request
+from keepaway.experiments.folder import SOURCE
+from keepaway.experiments.gathering import arm_of
+from keepaway.experiments.keepers import SINGLE, choose_mapping, prepare_keepers
+from keepaway.experiments.results import Run
+from keepaway.experiments.run import Stage, execute
+from keepaway.experiments.settings import Settings
+from keepaway.experiments.statistics import study
+from keepaway.learning.mappings import read_mapping
+from keepaway.learning.qfile import FILE_NAME
+from keepaway.rcss.game import Task
+from keepaway.reports.summaries import Outcome
+
+SOURCE_HOURS = 10.0
+_SMALLEST = Task(3, 2)
+
+
+def run(task: str, source_hours: float | None = None, **options: Unpack[Options]) -> Outcome:
+    """Learn `task` by transfer, ε-Advice unless `method` says otherwise.
+
+    The source, unless one is given, and the comparisons are played on `sim`.
+    """
+    method = options.get("method") or ("sarsa" if Task.parse(task) == _SMALLEST else "advice")
+    trains_source = not options.get("source") and method != "sarsa"
+    given = options.get("source") or (SOURCE if trains_source else None)
+    request = Request.of(options, {"hours": TRAINING_HOURS}, task=task, method=method, source=given)
+    settings, stage = request.settings, request.stage
+    source = _source_settings(settings, source_hours) if trains_source else None
+    keepers = None if source else prepare_keepers(settings)
+    with request.folder() as folder:
+        if source:
+            _play_aside(source, folder / SOURCE, stage)
+            settings = settings.changed(source=folder / SOURCE / FILE_NAME)
+            stage = replace(stage, facts={"source_hours": source.hours})
+        target = execute(settings, keepers or prepare_keepers(settings), folder, stage)
+        rivals = [_aside(settings, method=None, policy="hand", learn=False)]
+        if settings.method != "sarsa":
+            rivals.insert(0, _aside(settings))
+        runs = [target]
+        runs += [
+            _play_aside(rival, folder / str(rival.method or rival.policy), stage)
+            for rival in rivals
+        ]
+        if not all(played.mean_hold_seconds for played in runs):
+            return Outcome(target, None, None)
+        from keepaway.reports.page import write_report  # Matplotlib is slow to import.
+
+        studies = study([arm_of(played) for played in runs])
+        title = f"{settings.task} with {settings.method}"
+        return Outcome(target, studies[0], write_report(studies, title, folder, with_files=False))
+
+
+def _aside(settings: Settings, **changes: Any) -> Settings:
+    plain = {
+        "backend": "sim",
+        "real_time": False,
+        "method": "sarsa",
+        "source": None,
+        "mapping": None,
+    }
+    return settings.changed(**plain | {"record": "ends"} | changes)
+
+
+def _source_settings(settings: Settings, hours: float | None) -> Settings:
+    task = _SMALLEST
+    if settings.mapping and settings.mapping != SINGLE:
+        task = read_mapping(Path(settings.mapping).expanduser()).source
+    choose_mapping(settings, task)  # Refuse a bad mapping now, and not after the source is trained.
+    return _aside(
+        settings, task=str(task), hours=SOURCE_HOURS if hours is None else hours, episodes=None
+    )
+
+
+def _play_aside(settings: Settings, folder: Path, stage: Stage) -> Run:
+    folder.mkdir(exist_ok=True)
+    return execute(settings, prepare_keepers(settings), folder, Stage(stage.observer))

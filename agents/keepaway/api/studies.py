@@ -1,0 +1,117 @@
+"""Many runs at once: comparing methods, and reporting on what has been played."""
+
+import json
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from keepaway.api.options import PathLike
+from keepaway.backends.choice import Backend, check_available
+from keepaway.backends.starting import compile_backend
+from keepaway.core.archive import check_format
+from keepaway.core.errors import InputError
+from keepaway.core.files import read_text, write_text
+from keepaway.experiments.design import ArmPlan, read_experiment
+from keepaway.experiments.folder import RECORD, REPORT, locked
+from keepaway.experiments.gathering import gather
+from keepaway.experiments.statistics import Arm, study
+from keepaway.experiments.status import Observer
+from keepaway.experiments.trials import Shelf, do_missing
+from keepaway.reports.page import write_report
+from keepaway.reports.summaries import Comparison
+
+_INDEX = "study.json"
+_FORMAT = 1
+
+
+def compare(
+    file: PathLike,
+    *,
+    out: PathLike | None = None,
+    backend: Backend | None = None,
+    hours: float | None = None,
+    seeds: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    observer: Observer | None = None,
+) -> Comparison:
+    """Do the trials of an experiment file that `out` does not yet hold, and report on them all."""
+    path = Path(file).expanduser()
+    given = {"backend": backend, "hours": hours, "seeds": seeds}
+    experiment, plans = read_experiment(path, **{k: v for k, v in given.items() if v is not None})
+    if workers is not None and workers < 1:
+        raise InputError(f"workers should be at least 1, not {workers}")
+    with locked(out or Path("runs") / path.stem, path.stem) as folder:
+        if (
+            any(not entry.name.startswith(".") for entry in folder.iterdir())
+            and not (folder / _INDEX).exists()
+        ):
+            raise InputError(f"{folder} already holds other files: choose another --out")
+        logging.getLogger(__name__).info(
+            "Backend: %s. Comparing into %s.", experiment.backend, folder
+        )
+        shelf, jobs = Shelf(folder), [job for plan in plans for job in plan.jobs]
+        if not scheduler and not all(map(shelf.has, jobs)):
+            for used in {experiment.backend, experiment.source.backend}:
+                check_available(used, experiment.image)
+                compile_backend(used)  # Once, and not once in each worker.
+        index = {
+            "format": _FORMAT,
+            "threshold": experiment.threshold,
+            "arms": list(map(_entry, plans)),
+        }
+        write_text(folder / _INDEX, json.dumps(index, indent=1))
+        do_missing(jobs, shelf, workers, scheduler, observer)
+        studies = study(*_shelved(folder))
+        return Comparison(studies, write_report(studies, path.stem, folder, with_files=True))
+
+
+def report(
+    paths: Sequence[PathLike], *, out: PathLike | None = None, threshold: float | None = None
+) -> Comparison:
+    """Report on run folders, `compare` folders, `.kwy` files, or folders of those."""
+    if threshold is not None and not 0 < threshold < math.inf:
+        raise InputError(f"the threshold should be a positive number of seconds, not {threshold}")
+    arms: list[Arm] = []
+    others = []
+    for path in (Path(path).expanduser() for path in paths):
+        if (path / _INDEX).exists():
+            shelved, its_threshold = _shelved(path)
+            arms, threshold = arms + shelved, threshold or its_threshold
+        else:
+            others.append(path)
+    arms += gather(others)
+    if not arms:
+        raise InputError("there is nothing to report on")
+    with locked(out, "report") as folder:
+        if (folder / RECORD).exists() and (folder / REPORT).exists():
+            raise InputError(f"{folder} already holds a run and its report: choose another --out")
+        studies = study(arms, threshold)
+        return Comparison(studies, write_report(studies, "Keepaway", folder, with_files=True))
+
+
+def _entry(plan: ArmPlan) -> dict[str, object]:
+    first = plan.jobs[0]
+    return {
+        "task": first.settings.task,
+        "name": plan.name,
+        "backend": first.settings.backend,
+        "source_hours": first.source_hours,
+        "is_baseline": first.settings.method == "sarsa",
+        "trials": {job.settings.seed: job.key for job in plan.jobs},
+    }
+
+
+def _shelved(folder: Path) -> tuple[list[Arm], float | None]:
+    path, shelf = folder / _INDEX, Shelf(folder)
+    try:
+        index = json.loads(read_text(path, 64))
+        check_format(path, index["format"], _FORMAT)
+        arms = [
+            Arm(**entry | {"trials": list(map(shelf.trial, entry["trials"].values()))})
+            for entry in index["arms"]
+        ]
+        return arms, index["threshold"]
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged; run compare again") from None

@@ -1,0 +1,67 @@
+"""Opening a session on any backend. Each is imported only when it is used."""
+
+from pathlib import Path
+
+from keepaway.backends.choice import DEFAULT_IMAGE, Backend
+from keepaway.backends.server import Server
+from keepaway.backends.session import Session
+from keepaway.learning.agent import ALWAYS_HOLD, Agent
+from keepaway.learning.assembly import Policy, assemble
+from keepaway.rcss.game import Game, Side, Task
+
+
+def compile_backend(backend: Backend) -> None:
+    from keepaway.backends.client import compile_client
+
+    game = Game(Task(3, 2))
+    if backend in ("sim", "mock"):
+        open_session(backend, game, assemble(Policy(ALWAYS_HOLD), game.task, 0), 0).close()
+    else:
+        compile_client()
+
+
+def open_session(
+    backend: Backend,
+    game: Game,
+    agent: Agent,
+    seed: int,
+    *,
+    time: int = 0,
+    real_time: bool = False,
+    image: str = DEFAULT_IMAGE,
+    logs: Path | None = None,
+) -> Session:
+    """A game that has been kicked off. A real server's logs go to `logs` when it closes."""
+    if backend == "sim":
+        from keepaway.backends.sim import SimSession
+
+        return SimSession(game, agent, seed, time)
+
+    from keepaway.backends.client import UdpSession, compile_client
+    from keepaway.backends.squad import Squad
+
+    compile_client()
+    server: Server
+    if backend == "mock":
+        from keepaway.backends.mock import MockServer
+
+        server = MockServer(game, seed + time, real_time=real_time)
+    else:
+        from keepaway.backends.docker import start_container
+        from keepaway.backends.rcssserver import start_server
+
+        if backend == "docker":
+            server = start_container(game, image, real_time=real_time)
+        else:
+            server = start_server(game, real_time=real_time)
+        server.logs = logs
+    sides: list[Side] = ["keepers"] * game.task.keepers
+    sides += ["takers"] * game.task.takers
+    squad = Squad(server, sides, game.task)
+    try:
+        session = UdpSession(game, agent, time, squad, real_time=real_time)
+        squad.monitor.kick_off()
+    except BaseException:
+        squad.close()
+        raise
+    return session

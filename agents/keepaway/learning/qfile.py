@@ -1,0 +1,101 @@
+"""Q files: a value function with all that is needed to read it. See docs/formats.md."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keepaway.core.archive import Arrays, load_archive, save_archive
+from keepaway.core.errors import InputError
+from keepaway.core.validation import suggest
+from keepaway.learning.mappings import Instance, check_count
+from keepaway.learning.values import Layer, Tiling, ValueFunction
+from keepaway.rcss.game import Task
+
+FORMAT = 1
+FILE_NAME = "weights.npz"
+SHIPPED = Path(__file__).parent / "shipped"
+
+_KIND = "Q file"
+_MAX_LAYERS = 64
+
+
+def find_q(name: str | Path) -> Path:
+    """A Q file by its path, its run folder, or the name that it is shipped under."""
+    path = Path(name).expanduser()
+    if path.exists():
+        return path / FILE_NAME if path.is_dir() else path
+    shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.npz"))}
+    if found := shipped.get(str(name).removesuffix(".npz")):
+        return found
+    raise InputError(f"{name}: no such file, nor a shipped Q file; {suggest(path.stem, shipped)}")
+
+
+def load_q(name: str | Path) -> ValueFunction:
+    """Read a Q file, given its path, its run folder, or the name of a shipped one."""
+    path = find_q(name)
+    return unpack(*load_archive(path, _KIND, FORMAT), path)
+
+
+def save_q(path: Path, q: ValueFunction) -> None:
+    save_archive(path, _KIND, FORMAT, *pack(q))
+
+
+def pack(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
+    arrays: Arrays = {}
+    for index, layer in enumerate(q.layers):
+        arrays[f"table_{index}"], arrays[f"mix_{index}"] = layer.table, layer.mix
+        arrays[f"mates_{index}"] = np.array([instance.mates for instance in layer.instances])
+        arrays[f"takers_{index}"] = np.array([instance.takers for instance in layer.instances])
+    layers = [{"tiling": layer.tiling.model_dump(), "rate": layer.rate} for layer in q.layers]
+    return {"task": str(q.task), "layers": layers}, arrays
+
+
+def unpack(header: dict[str, Any], arrays: Arrays, origin: Path) -> ValueFunction:
+    """Compiled code checks no bounds, so every shape and index is checked here."""
+    try:
+        task = Task.parse(header["task"])
+        if not 1 <= len(header["layers"]) <= _MAX_LAYERS:
+            raise ValueError
+        layers = tuple(
+            _layer(task, index, entry, arrays) for index, entry in enumerate(header["layers"])
+        )
+        whole = layers[0]
+        fits = whole.task == task and whole.table.shape[2] == task.keepers
+        if not fits or any(len(layer.table) > len(whole.table) for layer in layers):
+            raise ValueError
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{origin}: its tables do not fit its header") from None
+    return ValueFunction(task, layers)
+
+
+def _layer(task: Task, index: int, entry: dict[str, Any], arrays: Arrays) -> Layer:
+    table = arrays[f"table_{index}"].astype(np.float32, casting="same_kind")
+    mix = arrays[f"mix_{index}"].astype(np.float64, casting="same_kind")
+    mates, takers = (
+        arrays[f"{role}_{index}"].astype(int, casting="safe") for role in ("mates", "takers")
+    )
+    rate = float(entry["rate"])
+    if not (np.isfinite(table).all() and np.isfinite(mix).all() and np.isfinite(rate)):
+        raise InputError("holds NaN or infinite values")
+    (count, mate_count), (_, taker_count) = mates.shape, takers.shape
+    check_count(count, "a layer")
+    own = Task(mate_count + 1, taker_count)
+    learners, variables, actions, _ = table.shape
+    if not (
+        table.size
+        and own.keepers <= task.keepers
+        and own.takers <= task.takers
+        and learners in (1, task.keepers)
+        and variables == own.variables
+        and actions <= own.keepers
+        and mix.shape == (count, task.keepers, actions)
+        and 0 <= mates.min() <= mates.max() < task.keepers - 1
+        and 0 <= takers.min() <= takers.max() < task.takers
+    ):
+        raise ValueError
+    rows = zip(mates.tolist(), takers.tolist(), strict=True)
+    instances = tuple(Instance(tuple(some), tuple(others)) for some, others in rows)
+    return Layer(own, Tiling.check(entry["tiling"]), table, instances, mix, rate)

@@ -1,0 +1,76 @@
+"""`report.html`, which needs no network, and the files that go with it."""
+
+import base64
+import re
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+
+from keepaway.core.files import replacing, write_text
+from keepaway.experiments.folder import REPORT
+from keepaway.experiments.statistics import Study
+from keepaway.reports.figures import draw, render
+from keepaway.reports.tables import as_csv, as_json, caption, readable_rows
+
+_FIGURES = {
+    "curves": "Hold time while learning. Bands are 95% bootstrap intervals over seeds.",
+    "advice": "How often advice was followed.",
+    "holds": "How long single episodes lasted at the end. The longest 2% lie beyond the axis.",
+}
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1240px; margin: 2em auto;
+  padding: 0 1em }
+.rows { overflow-x: auto }
+table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
+th, td { padding: .3em .6em; text-align: right; border-bottom: 1px solid #ddd }
+td { white-space: nowrap }
+th:first-child, td:first-child { text-align: left }
+figure { margin: 2em 0 }
+img { max-width: 100% }
+p, figcaption { color: #555 }
+"""
+
+
+def write_report(studies: Sequence[Study], title: str, folder: Path, *, with_files: bool) -> Path:
+    """`with_files` adds the measures as CSV and JSON, and each figure as SVG and PDF."""
+    body = [f"<h1>{escape(title)}</h1>"]
+    for study in studies:
+        body += [
+            f"<h2>{escape(study.task)}</h2>",
+            _table(study),
+            f"<p>{escape(caption(study))}</p>",
+        ]
+        for name, figure in draw(study).items():
+            svg = render(figure, "svg")
+            body.append(
+                f'<figure><img alt="{_FIGURES[name]}"'
+                f' src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
+                f"<figcaption>{_FIGURES[name]}</figcaption></figure>"
+            )
+            if with_files:
+                stem = re.sub(r"\W", "_", study.task) + f"-{name}"
+                _save(folder / "figures" / f"{stem}.svg", svg)
+                _save(folder / "figures" / f"{stem}.pdf", render(figure, "pdf"))
+    if with_files:
+        write_text(folder / "results.csv", as_csv(studies))
+        write_text(folder / "results.json", as_json(studies))
+    head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
+    write_text(
+        folder / REPORT, "\n".join(['<!doctype html><html lang="en">', head, *body, "</html>\n"])
+    )
+    return folder / REPORT
+
+
+def _save(path: Path, data: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def _table(study: Study) -> str:
+    rows = (
+        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+        for place, row in enumerate(readable_rows(study))
+        for tag in ["td" if place else "th"]
+    )
+    return f'<div class="rows"><table>{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'

@@ -1,0 +1,81 @@
+"""What a command prints when it is done."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from keepaway.experiments.results import Run
+from keepaway.experiments.statistics import Study
+from keepaway.reports.tables import caption, printable, readable_rows
+from keepaway.reports.terminal import print_table
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of the main job. Without a finished episode there is no study and no report."""
+
+    target: Run
+    study: Study | None  # The target beside plain SARSA and the hand-coded policy.
+    report: Path | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    studies: list[Study]  # One for each task.
+    report: Path
+
+
+def summarise(result: Run | Outcome | Comparison) -> None:
+    if isinstance(result, Run):
+        _summarise_run(result)
+        return
+    if isinstance(result, Outcome):
+        _summarise_run(result.target)
+        if result.study:
+            _start_and_end(result.study)
+    else:
+        for study in result.studies:
+            print(f"\n{printable(study.task)}")
+            print_table(readable_rows(study))
+            print(caption(study))
+    if result.report:
+        print(f"\nReport: {result.report}")
+
+
+def _summarise_run(run: Run) -> None:
+    record = run.record
+    episodes = f"{record['episodes']:,} episodes on {record['backend']}"
+    if run.mean_hold_seconds is None:
+        print(f"No episode ended in {record['cycles']:,} cycles.")
+    elif record["hold_error_seconds"] is None:
+        print(f"Mean hold time {run.mean_hold_seconds:.2f} s over {episodes}.")
+    else:
+        hold = (
+            f"{run.mean_hold_seconds:.2f} ± {record['hold_error_seconds']:.2f} s (standard error)"
+        )
+        print(f"Mean hold time {hold} over {episodes}.")
+    if record["advice_taken"]:
+        changed = record["advice_changed_action"] / record["decisions"]
+        print(
+            f"Advice was taken in {record['advice_rate']:.0%} of decisions, and changed {changed:.0%}."
+        )
+    if record["missed_cycles"] or record["restarts"]:
+        print(
+            f"{record['missed_cycles']:,} cycles were missed, with {record['restarts']} restarts."
+        )
+    print(f"Run folder: {run.folder}")
+
+
+def _start_and_end(study: Study) -> None:
+    rows = [
+        ["Hold time (s)", "Backend", f"First {study.window:.2g} h", f"Last {study.window:.2g} h"]
+    ]
+    for measures in study.measures:
+        name = {"sarsa": "plain SARSA", "hand": "hand-coded"}.get(
+            measures.arm.name, measures.arm.name
+        )
+        rows.append(
+            [name, measures.arm.backend, f"{measures.start.mean:.1f}", f"{measures.final.mean:.1f}"]
+        )
+    print()
+    print_table(rows)
+    print("Each row is one seed; keepaway compare gives intervals over many.")
