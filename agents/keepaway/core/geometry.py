@@ -13,7 +13,8 @@ from keepaway.core.compiled import kernel
 RADIANS_PER_DEGREE = math.pi / 180
 DEGREES_PER_RADIAN = 180 / math.pi
 
-_COMPASS = np.exp(1j * np.radians(np.arange(360))).round(12)
+# From -1024 to 1023 degrees, indexed by the low bits, which is quicker than a remainder.
+_COMPASS = np.exp(1j * np.radians(np.roll(np.arange(-1024, 1024), 1024))).round(12)
 
 
 @kernel
@@ -61,7 +62,7 @@ def wrap(angle: float) -> float:
 
 @kernel
 def compass(whole_degrees: int) -> complex:
-    direction: complex = _COMPASS[whole_degrees % 360]
+    direction: complex = _COMPASS[whole_degrees & 2047]
     return direction
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +19,8 @@ from keepaway.rcss.game import CYCLES_PER_HOUR, Task
 _AGENT_STREAM = 1
 
 
-class Rates(NamedTuple):
+@dataclass(frozen=True)
+class Rates:
     alpha: float = 0.0
     epsilon: float = 0.0
     trace_decay: float = 0.0

@@ -14,11 +14,13 @@ from keepaway.rcss.parameters import (
     KICKABLE,
     MAX_POWER,
     PLAYER_DECAY,
+    PLAYER_SPEED_MAX,
 )
 from keepaway.rcss.rules import Rules, dash_rate, inertia
 
 _HORIZON = 40
-# How far a player runs from rest, and how far a unit of speed carries it, by cycles.
+# By cycles: how far a unit of speed carries the ball and a player, and a player's run from rest.
+_ROLL = np.append(0.0, np.cumsum(np.cumprod([1.0] + [BALL_DECAY] * _HORIZON)))
 _COAST = np.append(0.0, np.cumsum(np.cumprod([1.0] + [PLAYER_DECAY] * _HORIZON)))
 _RUN = np.cumsum(_COAST) * (MAX_POWER * DASH_POWER_RATE)
 
@@ -67,19 +69,29 @@ def rolling_velocity(belief: Belief, rules: Rules) -> complex:
 
 
 @kernel
+def _earliest(distance: float, ball_velocity: complex) -> int:
+    """No meeting comes sooner than if the player and the ball headed for each other."""
+    gap = distance - KICKABLE - PLAYER_SPEED_MAX
+    return min(max(0, int(gap / (PLAYER_SPEED_MAX + length(ball_velocity)))), _HORIZON - 1)
+
+
+@kernel
+def _nearest_to(belief: Belief, point: complex, first: int, end: int) -> tuple[int, float]:
+    nearest, least = first, 1e9
+    for index in range(first, end):
+        distance = squared(belief.players[index].pos - point)
+        nearest, least = index if distance < least else nearest, min(distance, least)
+    return nearest, least
+
+
+@kernel
 def first_to_ball(belief: Belief, velocity: complex, first: int, end: int) -> tuple[int, complex]:
     """Which of the players from `first` to before `end` reaches the ball first, and where."""
-    ball, soonest = belief.ball.pos, first
     for cycles in range(_HORIZON):
-        least = 1e9
-        for index in range(first, end):
-            distance = squared(belief.players[index].pos - ball)
-            if distance < least:
-                soonest, least = index, distance
-        if least < (KICKABLE + _RUN[max(0, cycles - 1)]) ** 2:
+        ball = belief.ball.pos + velocity * _ROLL[cycles]
+        soonest, least = _nearest_to(belief, ball, first, end)
+        if velocity == 0j or least < (KICKABLE + _RUN[max(0, cycles - 1)]) ** 2:
             break
-        ball += velocity
-        velocity *= BALL_DECAY
     return soonest, ball
 
 
@@ -87,16 +99,10 @@ def first_to_ball(belief: Belief, velocity: complex, first: int, end: int) -> tu
 def intercept(command: Command, belief: Belief, velocity: complex) -> None:
     """Meet the ball as early as possible: by a step aside, straight on, or after a turn."""
     to_body = belief.heading.conjugate()
-    ball, velocity, drift = (
-        (belief.ball.pos - belief.pos) * to_body,
-        velocity * to_body,
-        belief.vel * to_body,
-    )
-    offset = ball
-    for cycles in range(1, _HORIZON):
-        ball += velocity
-        velocity *= BALL_DECAY
-        offset = ball - drift * _COAST[cycles]
+    ball = offset = (belief.ball.pos - belief.pos) * to_body
+    velocity, drift = velocity * to_body, belief.vel * to_body
+    for cycles in range(max(1, _earliest(length(ball), velocity)), _HORIZON):
+        offset = ball + velocity * _ROLL[cycles] - drift * _COAST[cycles]
         run = _RUN[cycles] * belief.effort
         if squared(offset) > (run + _SURE_REACH) ** 2:
             continue
@@ -105,10 +111,10 @@ def intercept(command: Command, belief: Belief, velocity: complex) -> None:
         if gap <= sideways_run and cycles <= 3:
             _dash(command, MAX_POWER * max(0.0, distance - 0.5) / sideways_run, angle)
             return
-        if offset.real > 0.0 and abs(offset.imag) < _SURE_REACH:
-            if offset.real - math.sqrt(_SURE_REACH**2 - offset.imag**2) <= run:
-                _dash(command, MAX_POWER, angle if abs(angle) < 10.0 else 0.0)
-                return
+        leeway = _SURE_REACH**2 - offset.imag**2
+        if offset.real > 0.0 and leeway > 0.0 and offset.real - math.sqrt(leeway) <= run:
+            _dash(command, MAX_POWER, angle if abs(angle) < 10.0 else 0.0)
+            return
         if gap <= sideways_run:
             _dash(command, MAX_POWER, angle)
             return

@@ -106,10 +106,10 @@ def observe(
     distance = length(offset)
     direction = wrap(bearing(offset) - eye.facing)
     in_view = abs(direction) < eye.half_cone
-    sighting.seen = in_view or distance <= VISIBLE_DISTANCE
+    sighting.seen = in_view | (distance <= VISIBLE_DISTANCE)
     sighting.distance, sighting.direction = quantise(distance, landmark), round(direction)
     blur = (sighting.distance - _DETAIL_FAR) * (1 / (_DETAIL_TOO_FAR - _DETAIL_FAR))
-    sighting.has_motion = in_view and (blur <= 0.0 or uniform(chance) >= blur)
+    sighting.has_motion = in_view & (uniform(chance) >= blur)
     relative = (vel - eye.vel) * (1.0 / (squared(offset) + 1e-12))
     sighting.distance_change = sighting.distance * round(dot(offset, relative) * 50.0) * 0.02
     sighting.direction_change = round(cross(offset, relative) * (DEGREES_PER_RADIAN * 10)) * 0.1
