@@ -42,7 +42,7 @@ class Inbox:
         self._server, self._members, self._read = server, members, read
         self._synchronous, self._faults = synchronous, faults
         self._names = [f'"{member.side}"'.encode() for member in members]
-        self._slots = {member.udp: slot for slot, member in enumerate(members)}
+        self._slots = {member.udp: (slot, member) for slot, member in enumerate(members)}
         self._silence = 0.0
         self._latest = 0
         self.clock = 0  # Of the last cycle gathered.
@@ -85,7 +85,7 @@ class Inbox:
         while (began := time.monotonic()) < turn_ends:
             complete = self._is_complete()
             ready = select.select(self._slots, [], [], 0 if complete else _SLICE_SECONDS)[0]
-            news = [self._take(slot, self._members[slot]) for slot in map(self._slots.get, ready)]
+            news = [self._take(*self._slots[udp]) for udp in ready]
             # If this process was itself paused, that is no silence of the server's.
             waited = min(time.monotonic() - began, 2 * _SLICE_SECONDS)
             self._silence = 0.0 if any(news) else self._silence + waited

@@ -188,7 +188,7 @@ class MockServer(Server):
             self._ended.append(Episode(self.clock, ending))
             calls.append(b"(hear %d referee training Keepaway 1)\0" % self.clock)
         if self._audience.addresses:
-            self._audience.show(self.frame(), teams[:2])
+            self._audience.show(self.frame(), (teams[0], teams[1]))
         heard = hearsay(self._said, self.frame(), self._random) if self._said and full else {}
         self._said.clear()
         self._awaited = set() if self._real_time else set(self._clients)

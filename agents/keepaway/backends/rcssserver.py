@@ -82,8 +82,9 @@ class LocalServer(RealServer):
     def close(self) -> None:
         self.keep_logs()
         self._stop()
-        for resource in (self._output, *self._sockets):
-            resource.close()
+        self._output.close()
+        for udp in self._sockets:
+            udp.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
 

@@ -78,4 +78,11 @@ class SimSession(Session):
         return frame_of(self._match.world)
 
     def snapshot(self) -> Arrays:
-        return {"match": as_array(self._matches)}
+        agent = self.agent
+        return {
+            "match": as_array(self._matches),
+            "plans": as_array(agent.plans),
+            "last_cells": agent.last_cells,
+            "weight_traces": agent.weight_traces,
+            "summed_traces": agent.summed_traces,
+        }

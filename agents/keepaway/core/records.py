@@ -26,7 +26,7 @@ Layout = TypeVar("Layout", bound=Record)
 
 def allocate(layout: type[Layout], count: int = 1) -> list[Layout]:
     """An array of zeroed records, to hand to compiled code."""
-    return cast(list[Layout], np.zeros(count, _dtype(layout)))
+    return cast(list[Layout], np.zeros(count, _dtype(cast(type, layout))))
 
 
 def view(records: list[Layout], index: int = 0) -> Layout:

@@ -42,6 +42,7 @@ class Progress:
     replay_files: int = 1
     replay_frames: int = 0  # In the last file.
     last_recorded: int = 0
+    facts: dict[str, object] = field(default_factory=dict)  # For the run's record.
     sizes: dict[str, int] = field(default_factory=dict)
 
 

@@ -49,8 +49,8 @@ _LEARNING = set(Learning.model_fields)
 
 
 class _Source(Learning):
-    tasks: _Some[TaskName] = Limits(["3v2"])  # More than one is a chain, smallest first.
-    hours: _Some[Hours] = Limits([10.0])
+    tasks: _Some[TaskName] = Limits(default=["3v2"])  # More than one is a chain, smallest first.
+    hours: _Some[Hours] = Limits(default=[10.0])
     backend: Annotated[Backend, Word] = "sim"
 
 
@@ -197,7 +197,9 @@ def _job(
 
 def _link(values: dict[str, Any], source: Job | None, *, is_source: bool) -> Job:
     settings = Settings.check(values | {"source": source and SOURCE_FILE})
-    mapping = source and format_mapping(choose_mapping(settings, source.settings.game.task))
+    mapping = (
+        format_mapping(choose_mapping(settings, source.settings.game.task)) if source else None
+    )
     return Job(settings.changed(mapping=None), source, mapping, is_source, code_key(settings))
 
 

@@ -3,6 +3,7 @@
 import fcntl
 import itertools
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -92,19 +93,17 @@ class Journals:
     def __init__(self, folder: Path, sizes: Mapping[str, int]) -> None:
         self._folder, self.sizes = folder, dict(sizes)
         self._open: dict[str, BinaryIO] = {}
-        for name, size in sizes.items():
+        for name in (EPISODES, DECISIONS):
             path = folder / name
-            if name in (EPISODES, DECISIONS) and not (
-                path.exists() and path.stat().st_size >= size
+            if (path.stat().st_size if path.exists() else 0) < sizes.get(name, 0):
+                raise InputError(f"{path} is shorter than at the last checkpoint: cannot resume")
+        for path in folder.iterdir():
+            if path.name in sizes:
+                os.truncate(path, min(sizes[path.name], path.stat().st_size))
+            elif path.name in (EPISODES, DECISIONS) or re.fullmatch(
+                r"replay(-\d+)?\.rcg", path.name
             ):
-                raise InputError(
-                    f"{path} is shorter than at the last checkpoint, so cannot be resumed"
-                )
-        for name in {EPISODES, DECISIONS, *(path.name for path in folder.glob("replay*.rcg"))}:
-            if name in sizes:
-                os.truncate(folder / name, min(sizes[name], (folder / name).stat().st_size))
-            elif name in (EPISODES, DECISIONS, *map(replay_name, range(1, len(sizes) + 1000))):
-                (folder / name).unlink(missing_ok=True)
+                path.unlink()
 
     def append(self, name: str, text: str, opening: str = "") -> None:
         """`opening` goes first if the file is new."""

@@ -3,7 +3,6 @@
 import json
 import math
 import platform
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -63,14 +62,15 @@ class Run:
         path = self.folder / DECISIONS
         rows = read_text(path, 64).split("\n")[1:-1] if path.exists() else []
         try:
-            return np.loadtxt(["0,0,0,0", *rows], np.int64, delimiter=",", ndmin=2)
+            tallies = np.loadtxt(["0,0,0,0", *rows], np.int64, delimiter=",", ndmin=2)
         except ValueError:
             raise InputError(f"{path}: its rows are not {DECISIONS_HEADER.strip()}") from None
+        keys = "cycles", "decisions", "advice_taken", "advice_changed_action"
+        last = [self.record[key] for key in keys]
+        return np.vstack([tallies, last]) if last[0] > tallies[-1, 0] else tallies
 
 
-def write_record(
-    folder: Path, settings: Settings, progress: Progress, status: str, facts: Mapping[str, object]
-) -> Run:
+def write_record(folder: Path, settings: Settings, progress: Progress, status: str) -> Run:
     episodes, decisions = progress.episodes, progress.decisions
     record = {
         "format": FORMAT,
@@ -94,7 +94,7 @@ def write_record(
             "python": platform.python_version(),
             **{name: version(name) for name in ("keepaway", "numpy", "numba")},
         },
-        **facts,
+        **progress.facts,
     }
     write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
     return Run(folder, record)

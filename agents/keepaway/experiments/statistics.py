@@ -33,9 +33,8 @@ class Trial:
             for at in (hours - window, hours)
         )
         means = (ends[last] - ends[first]) / np.maximum(1, last - first)
-        return (
-            np.where(last > first, means, hours * CYCLES_PER_HOUR - ends[last]) / CYCLES_PER_SECOND
-        )
+        cycles: Floats = np.where(last > first, means, hours * CYCLES_PER_HOUR - ends[last])
+        return cycles / CYCLES_PER_SECOND
 
     def advice_rates(self, hours: Floats, window: float) -> Floats:
         if self.tallies is None:
@@ -148,7 +147,7 @@ def _measure(arm: Arm, baseline: Arm | None, threshold: float | None, window: fl
     levels = _levels(arm, hours, window)
     pieces = min(round(arm.hours / window), 100_000)
     piece = arm.hours / pieces
-    areas = _levels(arm, np.arange(1, pieces + 1) * piece, piece).sum(axis=1) * piece
+    areas = _levels(arm, np.linspace(piece, arm.hours, pieces), piece).sum(axis=1) * piece
     rival = baseline if baseline is not arm else None
     jump_start = reached = None
     if rival:

@@ -99,7 +99,7 @@ def do_missing(
         waiting, running = dict(missing), dict[Future[_Outcome], Job]()
         while waiting or running:
             for job in _ready(waiting, shelf, room - len(running)):
-                source = job.source and shelf.weights(job.source)
+                source = shelf.weights(job.source) if job.source else None
                 running[executor.submit(perform, job, source, scratch)] = waiting.pop(job.key)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 shelf.put(running.pop(future), future.result())

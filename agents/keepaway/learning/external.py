@@ -99,25 +99,30 @@ class Learners:
         plan = view(agent.plans)
         alpha, epsilon = float(plan.alpha), float(plan.epsilon)
         make: Callable[..., Learner] = learner
-        self.members = []
+        self._members = []
         for keeper, rng in enumerate(np.random.default_rng(seed).spawn(task.keepers)):
             setup = Setup(task, keeper, alpha > 0, alpha, epsilon, rng, self._questions.advice)
-            self.members.append(make(setup) if _wants_setup(learner) else make())
+            self._members.append(make(setup) if _wants_setup(learner) else make())
 
     def answer(self, time: int) -> int:
         keeper, state = self._questions.keeper, self._questions.state.copy()
-        learner, since = self.members[keeper], self._decided_at.get(keeper)
+        learner, since = self._members[keeper], self._decided_at.get(keeper)
         self._decided_at[keeper] = time
         action = learner.start(state) if since is None else learner.step(float(time - since), state)
         return self._questions.checked(action)
 
     def end_episode(self, time: int) -> None:
         for keeper, since in self._decided_at.items():
-            self.members[keeper].end(float(time - since))
+            self._members[keeper].end(float(time - since))
         self.cut_episode()
 
     def cut_episode(self) -> None:
         self._decided_at.clear()
+
+    def save(self, folder: Path) -> None:
+        for learner in self._members:
+            if hasattr(learner, "save"):
+                learner.save(folder)
 
 
 def _wants_setup(learner: type[Learner]) -> bool:

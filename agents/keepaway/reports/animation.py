@@ -1,4 +1,4 @@
-"""One episode as a GIF, at the speed of play."""
+"""A frame as a picture, and an episode as a GIF at the speed of play."""
 
 import cmath
 import math
@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageFont
 
 from keepaway.core.files import replacing
-from keepaway.rcss.game import CYCLES_PER_SECOND
-from keepaway.rcss.rcg import Clip, Frame, Replay
+from keepaway.rcss.game import CYCLES_PER_SECOND, Field
+from keepaway.rcss.rcg import Clip, Frame
 
 MAX_FRAMES = 600
 _PIXELS = 360
@@ -17,12 +17,15 @@ _MARGIN = 2.0
 _GRASS, _LINES, _KEEPERS, _TAKERS = "#2e6b45", "#ffffff", "#f0c419", "#56b4e9"
 
 
-def write_gif(replay: Replay, clip: Clip, path: Path) -> None:
-    frames = clip.frames[:MAX_FRAMES]
-    palette = _picture(replay, clip, frames[0]).quantize(32)
+def write_gif(field: Field, clip: Clip, path: Path) -> None:
+    def captioned(frame: Frame) -> Image.Image:
+        seconds = (frame.time - clip.frames[0].time) / CYCLES_PER_SECOND
+        return picture(field, frame, f"Episode {clip.number}   {seconds:.1f} s")
+
+    palette = captioned(clip.frames[0]).quantize(32)
     first, *rest = (
-        _picture(replay, clip, frame).quantize(palette=palette, dither=Image.Dither.NONE)
-        for frame in frames
+        captioned(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+        for frame in clip.frames[:MAX_FRAMES]
     )
     with replacing(path) as file:
         first.save(
@@ -35,8 +38,8 @@ def write_gif(replay: Replay, clip: Clip, path: Path) -> None:
         )
 
 
-def _picture(replay: Replay, clip: Clip, frame: Frame) -> Image.Image:
-    corner = complex(replay.field.length, replay.field.width) / 2
+def picture(field: Field, frame: Frame, caption: str = "") -> Image.Image:
+    corner = complex(field.length, field.width) / 2
     extent = corner + complex(_MARGIN, _MARGIN)
     scale = _PIXELS * _SMOOTHING / (2 * max(extent.real, extent.imag))
 
@@ -53,8 +56,5 @@ def _picture(replay: Replay, clip: Clip, frame: Frame) -> Image.Image:
             pen.line([at(pose.pos), at(nose)], colour, 2 * _SMOOTHING)
             pen.circle(at(pose.pos), 0.55 * scale, colour)
     pen.circle(at(frame.ball.pos), 0.32 * scale, _LINES, "black")
-    seconds = (frame.time - clip.frames[0].time) / CYCLES_PER_SECOND
-    pen.text(
-        (at(-corner)[0], 4 * _SMOOTHING), f"Episode {clip.number}   {seconds:.1f} s", _LINES, font
-    )
+    pen.text((at(-corner)[0], 4 * _SMOOTHING), caption, _LINES, font)
     return image.reduce(_SMOOTHING)

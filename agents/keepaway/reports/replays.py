@@ -34,7 +34,7 @@ def show_replay(
     written = [(out or name).with_suffix(suffix) for suffix in suffixes]
     for target in written:
         if target.suffix == ".gif":
-            write_gif(replay, replay.clips[-1], target)
+            write_gif(replay.field, replay.clips[-1], target)
         else:
             write_text(target, _page(replay, str(path)))
     return written

@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo environments over the backends. `keepaway.envs` exports them."""

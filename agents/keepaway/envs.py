@@ -1,0 +1,25 @@
+"""Gymnasium and PettingZoo environments. They need the `envs` extra; see docs/api.md."""
+
+from typing import Any
+
+try:
+    import gymnasium
+    from pettingzoo.utils import OrderEnforcingWrapper
+except ModuleNotFoundError as missing:
+    raise ModuleNotFoundError(
+        f"keepaway.envs needs {missing.name}: run pip install '.[envs]' in the checkout"
+    ) from None
+
+from keepaway.adapters.aec import KeepawayAEC
+from keepaway.adapters.turns import Terms
+
+gymnasium.register(
+    "Keepaway-v0",
+    entry_point="keepaway.adapters.single:KeepawayEnv",
+    vector_entry_point="keepaway.adapters.vector:KeepawayVectorEnv",
+)
+
+
+def aec_env(task: str = "4v3", **terms: Any) -> Any:
+    """A PettingZoo AEC environment. It takes the same keywords as `Keepaway-v0`."""
+    return OrderEnforcingWrapper(KeepawayAEC(Terms.of(task, **terms)))
