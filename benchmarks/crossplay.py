@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from arena import open_arena
+from keepaway.backends.starting import compile_backend
 from keepaway.backends.supervisor import isolate
 from keepaway.rcss.game import Game, Task
 from summary import Sample
@@ -44,6 +45,7 @@ def main() -> None:
     parser.add_argument("--cycles", type=int, default=_CYCLES_PER_GAME, help="of each game")
     options = parser.parse_args()
     isolate()
+    compile_backend("mock")
     for match in options.matches:
         print(f"| {match} | {play(match, options)} |", flush=True)
 

@@ -59,6 +59,12 @@ def record(options, cycles, with_sights, chases):
         server.start([str(find_server()), *arguments], GAME.task.players + 2)
     with closing(Squad(server, ["keepers"] * 3 + ["takers"] * 2, GAME.task)) as squad:
         squad.monitor.kick_off()
+        first = squad.members[
+            0
+        ]  # It joined a cycle before the others, and the server waits for it.
+        while text_of(first.udp.recv(BUFFER)) != "(think)":
+            pass
+        send_text(first.udp, "(done)", first.peer)
         clock = 0
         while clock < cycles:
             for index, member in enumerate(squad.members):

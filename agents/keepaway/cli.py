@@ -181,7 +181,9 @@ def _fail(status: int, message: object) -> int:
     return status
 
 
-def _dispatch(arguments: list[str]) -> int:
+def dispatch(arguments: list[str]) -> int:
+    """Run one command, and return its exit status."""
+    arguments = _join_spaced_tasks(arguments)
     try:
         status = app(arguments or ["--help"], prog_name="keepaway", standalone_mode=False)
     except typer.TyperException as error:
@@ -199,7 +201,7 @@ def main() -> None:
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the server's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(_dispatch(_join_spaced_tasks(sys.argv[1:])))
+    sys.exit(dispatch(sys.argv[1:]))
 
 
 def _join_spaced_tasks(arguments: list[str]) -> list[str]:

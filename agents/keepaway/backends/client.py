@@ -81,11 +81,11 @@ class UdpSession(Session):
             if self._inbox.gather(may_be_behind=slow):
                 self._unanswered = True
                 ended = self._follow_referee()
-        self.faults["missed_cycles"] = int(self._wire.missed_cycles)
         return ended[:episodes]
 
     def _answer(self, answer: int) -> bool:
-        ready, odd_sights = self._respond(self._inbox.clock, self.time, answer)
+        ready, odd_sights, missed = self._respond(self._inbox.clock, self.time, answer)
+        self.faults["missed_cycles"] = missed
         self.waiting = self._unanswered = not ready
         if odd_sights > _ODD_CYCLES * len(self._members):
             self._refuse_odd_sides()

@@ -16,7 +16,7 @@ def has_server() -> bool:
 
 def find_server() -> Path:
     named = os.environ.get("RCSSSERVER")
-    if found := shutil.which(Path(named or "rcssserver").expanduser()):
+    if found := shutil.which(named or "rcssserver"):
         return Path(found).absolute()
     if named:
         raise InputError(f"$RCSSSERVER is {named!r}, which is not a program that can be run")

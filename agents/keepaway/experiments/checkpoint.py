@@ -81,7 +81,7 @@ class Checkpoint:
         changes = [
             f"{name} was {_shown(old[name])}, now {_shown(new[name])}"
             for name in old.keys()
-            - {"hours", "episodes", *(contents.keys() & self.contents.keys())}
+            - {"hours", "episodes", "record", *(contents.keys() & self.contents.keys())}
             if old[name] != new[name]
         ]
         changes += [

@@ -43,16 +43,16 @@ def respond(
     clock: int,
     time: int,
     answer: int,
-) -> tuple[bool, int]:
-    """Write each member's reply. Return whether they are ready, and `odd_sights`."""
+) -> tuple[bool, int, int]:
+    """Write each member's reply. Return whether they are ready, and two of `Wire`'s counts."""
     wire = wires[0]
     team = wire.team
     if not think(team, agent, clock, time, answer):
-        return False, wire.odd_sights
+        return False, wire.odd_sights, wire.missed_cycles
     for member in range(team.members):
         lengths[member] = write_command(out[member], team.commands[member], wire.synchronous)
     _audit(wire, clock)
-    return True, wire.odd_sights
+    return True, wire.odd_sights, wire.missed_cycles
 
 
 @entry

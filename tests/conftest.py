@@ -1,0 +1,27 @@
+import pytest
+
+import keepaway
+from keepaway.backends.programs import has_server
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("rcssserver") and not has_server():
+            item.add_marker(pytest.mark.skip(reason="rcssserver is not on PATH or in $RCSSSERVER"))
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """A 3v2 Q file."""
+    out = tmp_path_factory.mktemp("source")
+    return keepaway.train("3v2", backend="sim", hours=3, alpha=0.25, epsilon=0.05, out=out).weights
+
+
+@pytest.fixture(params=["sim", "mock", pytest.param("rcssserver", marks=pytest.mark.rcssserver)])
+def backend(request):
+    return request.param

@@ -1,0 +1,85 @@
+"""Running commands, and calling compiled kernels."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numba
+import psutil
+
+from keepaway.cli import dispatch
+
+ROOT = Path(__file__).parent.parent
+KEEPAWAY = [sys.executable, "-m", "keepaway"]
+
+
+@cache
+def compiled(kernel):
+    return numba.njit(kernel)
+
+
+def command(*arguments):
+    """Run a command in this process, and return its exit status."""
+    return dispatch(list(map(str, arguments)))
+
+
+@contextmanager
+def started(*arguments, **options):
+    process = subprocess.Popen(
+        [*KEEPAWAY, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        **options,
+    )
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition, seconds=150):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def rows(folder, name="episodes.kwy"):
+    path = Path(folder) / name
+    lines = path.read_text().splitlines() if path.exists() else []
+    return [line for line in lines if not line.startswith("#")]
+
+
+def record(folder):
+    return json.loads((Path(folder) / "run.json").read_text())
+
+
+def assert_consecutive(folder):
+    end = 0
+    for number, row in enumerate(rows(folder), 1):
+        episode, start, stop, cycles = map(int, row.split()[:4])
+        assert (episode, start, cycles) == (number, end, stop - end)
+        end = stop
+    assert len(rows(folder)) == record(folder)["episodes"] > 0
+
+
+def server_of(pid):
+    """The rcssserver that a process has started, if it is running."""
+    for child in psutil.Process(pid).children(recursive=True):
+        if not is_gone(child) and child.name() == "rcssserver":
+            return child
+    return None
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,144 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import keepaway
+from helpers import ROOT, command, compiled
+from keepaway.learning import transfer
+from keepaway.learning.agent import LEARNED, decide, end_episode
+from keepaway.learning.assembly import Policy, Rates, assemble, learned
+from keepaway.learning.mappings import full_mapping, read_mapping, single_mapping
+from keepaway.learning.tiles import evaluate
+from keepaway.learning.values import Layer, Tiling, ValueFunction
+from keepaway.rcss.game import Field, Task
+from scenes import scatter, scene_of, values_of
+
+SMALL, MIDDLE, LARGE = Task(3, 2), Task(4, 3), Task(5, 4)
+
+
+def blank(task, **tiling):
+    return Layer.blank(task, Tiling(**tiling), Field(), task.keepers)
+
+
+def noisy(layer):
+    return replace(layer, table=np.random.default_rng(0).random(layer.table.shape, np.float32))
+
+
+SOURCE = ValueFunction(SMALL, (noisy(blank(SMALL)),))
+CHAINED = ValueFunction(
+    MIDDLE,
+    tuple(
+        map(
+            noisy,
+            transfer.tied(
+                transfer.prior(blank(MIDDLE), SOURCE, full_mapping(MIDDLE, SMALL)), Field()
+            ),
+        )
+    ),
+)
+
+
+def source_values(source, position, instance):
+    """Q' from scratch: the keepers' mean, for those players alone."""
+    holder, mates, takers = position
+    alone = holder, [mates[i] for i in instance.mates], [takers[i] for i in instance.takers]
+    return np.mean([values_of(source, alone, keeper) for keeper in range(source.learners)], axis=0)
+
+
+@pytest.mark.parametrize(("target", "source"), [(MIDDLE, SOURCE), (LARGE, CHAINED)])
+def test_advice_and_prior_read_the_source_at_every_instance(target, source):
+    mapping, position = full_mapping(target, source.task), scatter(np.random.default_rng(1), target)
+    expected = [source_values(source, position, instance) for instance in mapping.instances]
+    tiles = assemble(Policy(LEARNED, None, transfer.advisor(source, mapping)), target, 0).source
+    compiled(evaluate)(tiles, 0, scene_of(*position))
+    assert tiles.values == pytest.approx(np.array(expected), rel=1e-5)
+
+    containing = [[] for _ in range(target.keepers)]
+    for instance, values in zip(mapping.instances, expected, strict=True):
+        for action, value in zip(instance.actions, values, strict=True):
+            containing[action].append(value)
+    prior = ValueFunction(target, transfer.prior(blank(target), source, mapping))
+    assert values_of(prior, position) == pytest.approx(list(map(np.mean, containing)), rel=1e-5)
+
+
+def test_reuse_gives_the_further_pass_the_last_source_pass():
+    mapping, position = single_mapping(MIDDLE, SMALL), scatter(np.random.default_rng(2), MIDDLE)
+    q = ValueFunction(MIDDLE, transfer.prior(blank(MIDDLE), SOURCE, mapping))
+    expected = source_values(SOURCE, position, mapping.instances[0])[[0, 1, 2, 2]]
+    assert values_of(q, position) == pytest.approx(expected, rel=1e-5)
+
+
+def test_copy_gives_further_players_the_last_source_players_role():
+    (copied,) = transfer.copy(blank(MIDDLE), SOURCE, single_mapping(MIDDLE, SMALL))
+    variables = [0, 1, 2, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, 9, 10, 10, 11, 12, 12]
+    expected = SOURCE.layers[0].table.mean(axis=0)[variables][:, [0, 1, 2, 2]]
+    assert all(np.array_equal(table, expected) for table in copied.table)
+
+
+def test_copy_resamples_a_source_with_other_tiles():
+    same, finer = (
+        ValueFunction(MIDDLE, transfer.copy(layer, SOURCE, single_mapping(MIDDLE, SMALL)))
+        for layer in (blank(MIDDLE), blank(MIDDLE, tile_metres=1.5, tile_degrees=5))
+    )
+    position = scatter(np.random.default_rng(3), MIDDLE)
+    assert values_of(finer, position) == pytest.approx(values_of(same, position))
+
+
+def test_tied_learning_spreads_to_other_actions_and_leaves_the_source_alone():
+    layers = transfer.prior(blank(MIDDLE), SOURCE, full_mapping(MIDDLE, SMALL))
+    q, position = (
+        ValueFunction(MIDDLE, transfer.tied(layers, Field())),
+        scatter(np.random.default_rng(4), MIDDLE),
+    )
+    agent = assemble(Policy(LEARNED, q, None, Rates(0.1)), MIDDLE, 0)
+    compiled(decide)(agent, 0, scene_of(*position), 0)
+    compiled(end_episode)(agent, 100, True)
+    after = learned(q, agent)
+    assert (values_of(after, position) > values_of(q, position) + 5).all()
+    assert np.array_equal(after.layers[1].table, q.layers[1].table)
+
+
+@pytest.mark.parametrize("method", ["advice", "copy", "reuse", "prior", "tied"])
+def test_every_method_chains_and_its_file_stands_alone(method, source):
+    middle = keepaway.train(
+        "4v3", backend="sim", hours=0.5, method=method, source=source, trace_decay=0.3
+    )
+    large = keepaway.train("5v4", backend="sim", hours=0.5, method=method, source=middle.folder)
+    middle.weights.unlink()
+    assert keepaway.load_q(large.weights).task == LARGE
+    assert (
+        keepaway.evaluate("5v4", large.weights, backend="sim", episodes=100).mean_hold_seconds > 3.8
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "arguments"),
+    [
+        ("4v3-from-3v2", 9, ["4v3", "3v2"]),
+        ("5v4-from-3v2", 36, ["5v4", "3v2"]),
+        ("5v4-from-4v3", 16, ["5v4", "4v3"]),
+        ("4v3-from-3v2-single", 1, ["4v3", "3v2", "--single"]),
+    ],
+)
+def test_the_mapping_files_are_what_the_command_prints(name, count, arguments, capsys):
+    path = ROOT / "mappings" / f"{name}.toml"
+    assert command("mapping", *arguments) == 0
+    assert capsys.readouterr().out == path.read_text()
+    assert len(read_mapping(path).instances) == count
+
+
+def test_the_largest_tasks_run(source):
+    for task in ("8v7", "11v11", "3v11", "11v2"):
+        assert (
+            keepaway.train(task, backend="sim", episodes=3, source=source).record["advice_taken"]
+            > 0
+        )
+
+
+@pytest.mark.parametrize("task", ["3v2", "4v3"])
+def test_the_shipped_keepers_beat_the_hand_coded_ones(task):
+    best, hand = (
+        keepaway.evaluate(task, name, backend="sim", hours=4) for name in (f"best-{task}", "hand")
+    )
+    assert best.mean_hold_seconds > 1.2 * hand.mean_hold_seconds
