@@ -5,4 +5,4 @@ source "$(dirname -- "${BASH_SOURCE[0]}")/environment.sh"
 
 ensure_environment dev
 cd "$root"
-exec "$environment/bin/python" -m pytest --numprocesses 2 "$@"
+exec "$environment/bin/python" -m pytest --numprocesses 2 --dist loadgroup "$@"

@@ -78,12 +78,20 @@ def record(options, cycles, with_sights, chases):
                 reply = command(truth, index, chases, chance) if truth else "(done)"
                 lines += [f"{index} > {reply}"] if truth else []
                 send_text(member.udp, reply, member.peer)
-        return lines, (server.folder / "rcssserver.kwy").read_text()
+        return lines, {
+            path.suffix: path.read_bytes() for path in server.folder.glob("*.[kr][wc][yg]")
+        }
 
 
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     for name, take in TAKES.items():
-        lines, episodes = record(*take)
-        lines += [f"- = {row}" for row in episodes.splitlines() if not row.startswith("#")]
+        lines, logs = record(*take)
+        lines += [
+            f"- = {row}" for row in logs[".kwy"].decode().splitlines() if not row.startswith("#")
+        ]
         (FOLDER / f"{name}.txt.gz").write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
+    for version in (5, 6):
+        _, logs = record({"game_logging": 1, "game_log_version": version}, 90, False, True)
+        (FOLDER / f"version-{version}.rcg.gz").write_bytes(gzip.compress(logs[".rcg"], mtime=0))
+        (FOLDER / f"version-{version}.kwy").write_bytes(logs[".kwy"])

@@ -46,8 +46,6 @@ class Terms:
         max_cycles: int = 3000,
         render_mode: str | None = None,
     ) -> Self:
-        if render_mode not in (None, *METADATA["render_modes"]):
-            raise InputError(f"render_mode is 'rgb_array' or None, not {render_mode!r}")
         if not 1 <= max_cycles <= FOREVER:
             raise InputError(f"max_cycles should be at least 1, not {max_cycles}")
         given = {"task": task, "field": field, "vision": vision, "backend": backend, "image": image}
@@ -66,6 +64,8 @@ class Terms:
     def draw(self, frame: Frame) -> NDArray[np.uint8]:
         from keepaway.reports.animation import picture
 
+        if self.render_mode not in METADATA["render_modes"]:
+            raise InputError(f"render_mode is 'rgb_array' or None, not {self.render_mode!r}")
         return np.array(picture(self.settings.game.field, frame))
 
 
@@ -139,7 +139,7 @@ class Turns:
 
     def observation(self) -> Singles:
         state = self._questions.state.astype(np.float32)
-        return np.minimum(state, self._high, state)
+        return np.minimum(state, self._high, out=state)
 
     def render(self) -> NDArray[np.uint8] | None:
         if not self._terms.render_mode:

@@ -35,8 +35,8 @@ def gather(paths: Sequence[Path]) -> list[Arm]:
         found = list(_arms_at(path))
         if not found:
             raise InputError(f"{path}: holds no run folder and no .kwy file")
-        for key, arm in found:
-            origin, known = groups.get(key, (path, replace(arm, trials=[])))
+        for key, place, arm in found:
+            origin, known = groups.get(key, (place, replace(arm, trials=[])))
             groups[key] = origin, replace(known, trials=[*known.trials, *arm.trials])
     names = [(arm.task, arm.name) for _, arm in groups.values()]
     return [
@@ -47,20 +47,21 @@ def gather(paths: Sequence[Path]) -> list[Arm]:
     ]
 
 
-def _arms_at(path: Path) -> Iterator[tuple[str, Arm]]:
+def _arms_at(path: Path) -> Iterator[tuple[str, Path, Arm]]:
+    """Each with the key of its group, and where it was found."""
     if (path / RECORD).exists():
         run = Run.load(path)
         keys = (Settings.model_fields.keys() - _SAME_ARM_DESPITE) | {"source_hours", "budget"}
-        yield json.dumps([run.record.get(key) for key in sorted(keys)]), arm_of(run)
+        yield json.dumps([run.record.get(key) for key in sorted(keys)]), path, arm_of(run)
     elif path.is_dir():
         for entry in sorted(path.iterdir()):
             if (entry / RECORD).exists():
                 yield from _arms_at(entry)
             elif entry.name.lower().endswith((".kwy", ".kwy.gz")):
                 arm = _foreign(entry, path.name)
-                yield f"{path} {arm.task}", arm
+                yield f"{path} {arm.task}", path, arm
     else:
-        yield str(path), _foreign(path, path.name.removesuffix(".gz").removesuffix(".kwy"))
+        yield str(path), path, _foreign(path, path.name.removesuffix(".gz").removesuffix(".kwy"))
 
 
 def _foreign(path: Path, name: str) -> Arm:

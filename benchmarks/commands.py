@@ -1,0 +1,46 @@
+"""Each command on a small and a large input, from a cold cache on. Run nothing else meanwhile."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from timing import time_commands
+
+from keepaway.backends.programs import has_server
+
+_EXPERIMENT = 'tasks = "4v3"\nmethods = ["sarsa", "tied"]\nbackend = "sim"\nsource.hours = 2\n'
+_COMMANDS = [
+    ("first compilation, sim", "eval 4v3 --backend sim --episodes 1"),
+    ("first compilation, mock", "eval 4v3 --backend mock --episodes 1"),
+    ("", "--help"),
+    ("", "mapping 4v3 3v2"),
+    ("", "mapping 11v11 3v2"),
+    ("", "doctor"),
+    ("", "eval 4v3 --backend sim --episodes 1"),
+    ("", "eval 4v3 --backend mock --episodes 1"),
+    *[("", "eval 4v3 --backend rcssserver --episodes 1")] * has_server(),
+    ("", "run 4v3 --backend sim --out small"),
+    ("", "train 3v2 --backend sim --hours 300 --alpha 0.001 --out large"),
+    ("", "eval 4v3 --backend sim --hours 1.5 --record all --out filmed"),
+    ("", "report small"),
+    ("", "report large"),
+    ("", "replay small --html"),
+    ("", "replay filmed --html"),
+    ("", "replay small --gif"),
+    ("", "compare e.toml --seeds 2 --hours 1"),
+    ("", "compare e.toml --seeds 10"),
+    ("all done already", "compare e.toml --seeds 10"),
+]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["NUMBA_CACHE_DIR"] = name
+        Path(name, "e.toml").write_text(_EXPERIMENT)
+        for note, command in _COMMANDS:
+            seconds, megabytes = time_commands([command.split()], Path(name))
+            print(f"| `{command}` {note} | {seconds:.2f} s | {megabytes:.0f} MB |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""Hold time of our players against each other, on the real server, the mock and sim.
+
+Each GAME is TASK,FIELD,POLICY[,VISION].
+"""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import keepaway
+from summary import Sample
+
+GAMES = [
+    *(
+        f"{task},25,{policy}"
+        for task in ("3v2", "4v3", "5v4")
+        for policy in ("hold", "random", "hand")
+    ),
+    "3v2,25,best-3v2",
+    "4v3,25,best-4v3",
+    # Neither the skills nor the simulator were tuned on these.
+    *(f"6v4,32x27,{policy}" for policy in ("hold", "random", "hand")),
+    "4v3,28x22,best-4v3",
+    "4v3,25,hand,90",
+    "4v3,25,hand,exact",
+]
+_ERRORS = {"rcssserver": 0.02, "mock": 0.015, "sim": 0.005}
+_EPISODES = {"rcssserver": 400, "mock": 400, "sim": 10_000}
+
+
+def play(game: str, backend: str) -> Sample:
+    task, field, policy, vision = [*game.split(","), "360"][:4]
+    sample, seed = Sample(), 0
+    while not sample.is_within(_ERRORS[backend]):
+        seed += 1
+        with tempfile.TemporaryDirectory() as out:
+            run = keepaway.evaluate(
+                task,
+                policy,
+                backend=backend,
+                field=field,
+                vision=vision,
+                seed=seed,
+                episodes=_EPISODES[backend],
+                record="none",
+                out=out,
+            )
+            sample.add(run.episodes)
+    return sample
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("server", type=Path, help="an installed rcssserver")
+    parser.add_argument("games", nargs="*", metavar="GAME", default=GAMES)
+    options = parser.parse_args()
+    os.environ["RCSSSERVER"] = str(options.server.absolute())
+    print("| Game |", *(f"{backend} | Out | Episodes |" for backend in _ERRORS))
+    for game in options.games:
+        print(f"| {game} |", *(f"{play(game, backend)} |" for backend in _ERRORS), flush=True)
+
+
+if __name__ == "__main__":
+    main()
