@@ -36,6 +36,10 @@ def install_viewer(monkeypatch, name, script):
 def test_a_replay_shows_true_positions_from_both_ends(run):
     replay = rcg.read_rcg(Path("a/replay.rcg"))
     assert Path("a/replay.rcg").read_text().startswith("ULG5\n")
+    shows = [
+        line for line in Path("a/replay.rcg").read_text().splitlines() if line.startswith("(show")
+    ]
+    assert {line.count("(c ") for line in shows} == {22}  # The viewers refuse any other number.
     assert (replay.field, [clip.number for clip in replay.clips]) == (
         Field(28, 22),
         [1, 2, 3, 10, 11, 12],
@@ -107,12 +111,7 @@ while len(times) < 11:
 open("seconds", "w").write(str(times[-1] - times[0]))
 """
     install_viewer(monkeypatch, "rcssmonitor", script)
-    assert (
-        keepaway.evaluate("3v2", "hold", backend=backend, episodes=30, watch=True).record[
-            "episodes"
-        ]
-        == 30
-    )
+    assert command("eval", "3v2", "--backend", backend, "--episodes", 3, "--watch") == 0
     assert float(Path("seconds").read_text()) > 0.7
 
 

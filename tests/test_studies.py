@@ -87,6 +87,7 @@ def test_compare_reports_and_keeps_its_trials(capsys):
     ]
     keepaway.report(["a"], out="b")
     assert results("b") == results("a")
+    assert (command("report", "a", "--out", "b"), command("report", "a", "--out", "a")) == (0, 2)
 
 
 def test_a_changed_mapping_or_learner_is_never_served_an_old_result():

@@ -13,12 +13,12 @@ from keepaway.core.archive import check_format
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_text, write_text
 from keepaway.experiments.design import ArmPlan, read_experiment
-from keepaway.experiments.folder import RECORD, REPORT, locked
+from keepaway.experiments.folder import locked
 from keepaway.experiments.gathering import gather
 from keepaway.experiments.statistics import Arm, study
 from keepaway.experiments.status import Observer
 from keepaway.experiments.trials import Shelf, do_missing
-from keepaway.reports.page import write_report
+from keepaway.reports.page import FILES, write_report
 from keepaway.reports.summaries import Comparison
 
 _INDEX = "study.json"
@@ -85,8 +85,10 @@ def report(
     if not arms:
         raise InputError("there is nothing to report on")
     with locked(out, "report") as folder:
-        if (folder / RECORD).exists() and (folder / REPORT).exists():
-            raise InputError(f"{folder} already holds a run and its report: choose another --out")
+        names = {entry.name for entry in folder.iterdir()}
+        # An earlier report may be drawn again, but nothing else is overwritten.
+        if names & FILES and names != FILES:
+            raise InputError(f"{folder} already holds results: choose another --out")
         studies = study(arms, threshold)
         return Comparison(studies, write_report(studies, "Keepaway", folder, with_files=True))
 

@@ -65,13 +65,13 @@ class UdpSession(Session):
         )
         self._origin = -time if squad.server.ours else None  # The server's clock at our cycle 0.
         self._last_ending = 0
+        self._ended: list[Episode] = []  # After a stall, there may be more than the caller wants.
         self._unanswered = False
         self._answered_at = 0.0
 
     def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
         turn_ends = wall.monotonic() + TURN_SECONDS
-        ended: list[Episode] = []
-        while self.time < until and not ended and (now := wall.monotonic()) < turn_ends:
+        while self.time < until and not self._ended and (now := wall.monotonic()) < turn_ends:
             # Had we been slow, the server will have gone on without us.
             slow = now - self._answered_at > 0.8 * PATIENCE_SECONDS
             if self._unanswered:
@@ -80,8 +80,9 @@ class UdpSession(Session):
                 self._answered_at = now
             if self._inbox.gather(may_be_behind=slow):
                 self._unanswered = True
-                ended = self._follow_referee()
-        return ended[:episodes]
+                self._ended = self._follow_referee()
+        ended, self._ended = self._ended[:episodes], self._ended[episodes:]
+        return ended
 
     def _answer(self, answer: int) -> bool:
         ready, odd_sights, missed = self._respond(self._inbox.clock, self.time, answer)

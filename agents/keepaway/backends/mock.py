@@ -173,6 +173,8 @@ class MockServer(Server):
         self._selector.unregister(client.udp)
         self._clients.pop(client.index).udp.close()
         self._awaited.discard(client.index)
+        if not self._clients:
+            self._teams.clear()
 
     def _play_cycle(self) -> None:
         self._misses = self._misses + 1 if self._awaited and self.clock else 0

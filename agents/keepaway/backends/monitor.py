@@ -52,8 +52,11 @@ class Monitor:
 
     def latest_frame(self, patience: float = 0.0) -> Frame | None:
         self.attach()
-        shows = [text for text, _ in self._messages(patience) if text.startswith("(show")]
-        return parse_show(shows[-1]) if shows else None
+        deadline = time.monotonic() + patience
+        while True:
+            shows = [text for text, _ in self._messages(patience) if text.startswith("(show")]
+            if shows or (patience := deadline - time.monotonic()) <= 0:
+                return parse_show(shows[-1]) if shows else None
 
     def detach(self) -> None:
         self._send("(dispbye)")
@@ -68,7 +71,7 @@ class Monitor:
             send_text(self._socket, text, self._peer)
 
     def _messages(self, patience: float) -> Iterator[tuple[str, Address]]:
-        deadline = time.monotonic() + 0.1
+        deadline = time.monotonic() + patience + 0.1  # A flood must not hold us.
         while select.select([self._socket], [], [], patience)[0] and time.monotonic() < deadline:
             data, sender = self._socket.recvfrom(BUFFER)
             patience = 0.0

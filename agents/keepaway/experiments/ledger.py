@@ -68,12 +68,13 @@ class Ledger:
     def status(self, cycles_per_second: float) -> Status:
         settings, progress = self._settings, self._progress
         self._count()
-        done = max(progress.cycles / settings.last_cycle, progress.episodes / settings.last_episode)
-        return Status(
-            f"{settings.task} {settings.method or settings.policy}",
-            min(done, 1.0) if settings.hours or settings.episodes else None,
-            self.trend.describe(cycles_per_second),
-        )
+        done = None
+        if settings.hours:
+            done = min(1.0, progress.cycles / settings.last_cycle)
+        elif settings.episodes:
+            done = progress.episodes / settings.episodes
+        label = f"{settings.task} {settings.method or settings.policy}"
+        return Status(label, done, self.trend.describe(cycles_per_second))
 
     def save(self, status: str, live: Arrays) -> Run:
         """Rows reach the disk before the checkpoint that counts them."""

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from keepaway.core.compiled import entry, kernel
-from keepaway.core.geometry import squared
+from keepaway.core.geometry import length
 from keepaway.core.records import Bytes, Integers, Record
 from keepaway.learning.agent import Agent
 from keepaway.player.belief import predict_ball
@@ -13,6 +13,8 @@ from keepaway.rcss.game import MAX_PLAYERS
 from keepaway.rcss.messages import KEEPERS, TAKERS, Percept
 from keepaway.rcss.parse import read_message
 from keepaway.rcss.rules import Rules, is_inside
+
+_DOUBT_PER_CYCLE = 15.0  # A sight one cycle old is as doubtful as one from this many metres.
 
 
 class Wire(Record):
@@ -57,15 +59,15 @@ def respond(
 
 @entry
 def change_episode(wires: list[Wire], agent: Agent, time: int, ball_was_lost: bool) -> bool:
-    """Start the next episode. True if the member nearest the ball expected it to go out."""
+    """Start the next episode. True if the member who saw best expected the ball to go out."""
     team = wires[0].team
     went_out, least = False, 1e9
     for member in range(team.members):
         belief = team.minds[member].belief
-        distance = squared(belief.ball.pos - belief.pos) * (1 + belief.ball.age)
-        if distance < least:
+        doubt = length(belief.ball.pos - belief.pos) + _DOUBT_PER_CYCLE * belief.ball.age
+        if doubt < least:
             predict_ball(belief, team.commands[member], ball_was_lost)
-            went_out, least = not is_inside(team.rules, belief.ball.pos, 0.0), distance
+            went_out, least = not is_inside(team.rules, belief.ball.pos, 0.0), doubt
     start_episode(team, agent, time, ball_was_lost)
     return went_out
 

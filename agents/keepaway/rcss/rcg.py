@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_text
-from keepaway.rcss.game import Field, Game
+from keepaway.rcss.game import MAX_SIDE, Field, Game
 from keepaway.rcss.parameters import (
     STAMINA_MAX,
     field_of,
@@ -22,6 +22,9 @@ from keepaway.rcss.parameters import (
 
 MAX_MEGABYTES = 512
 MAX_FRAMES = 60_000  # In one file that we write. The viewers keep about 65,000.
+
+_ABSENT = "0 0 -99 0 0 0 0"  # Far out of the picture.
+_UNRECORDED = f"(v h 0) (s {STAMINA_MAX:g} 1 1 -1) (c 0 0 0 0 0 0 0 0 0 0 0)"
 
 _NUMBER = r" (-?\d{1,9}(?:\.\d*)?(?:e-\d+)?)"
 _BALL = re.compile(rf"\(show (\d{{1,12}}) .*?\(\(b\){_NUMBER * 4}\)")
@@ -82,11 +85,10 @@ def format_show(frame: Frame, preamble: str = "") -> str:
     """A frame as logs hold it. Monitors get the play mode and the teams as `preamble`."""
     parts = [f"(show {frame.time} {preamble}((b) {_motion(frame.ball)})"]
     for side, players in (("l", frame.keepers), ("r", frame.takers)):
-        parts += [
-            f"(({side} {number}) 0 0x1 {_motion(pose)} {pose.body:.1f} {pose.neck:.0f}"
-            f" (v h 0) (s {STAMINA_MAX:g} 1 1 -1) (c 0 0 0 0 0 0 0 0 0 0 0))"
-            for number, pose in players.items()
-        ]
+        for number in range(1, MAX_SIDE + 1):  # The viewers refuse a frame with fewer.
+            pose = players.get(number)
+            state = f"0x1 {_motion(pose)} {pose.body:.1f} {pose.neck:.0f}" if pose else _ABSENT
+            parts.append(f"(({side} {number}) 0 {state} {_UNRECORDED})")
     return " ".join(parts) + ")"
 
 

@@ -12,6 +12,9 @@ from keepaway.experiments.statistics import Study
 from keepaway.reports.figures import draw, render
 from keepaway.reports.tables import as_csv, as_json, caption, readable_rows
 
+_CSV, _JSON, _FIGURE_FOLDER = "results.csv", "results.json", "figures"
+FILES = {REPORT, _CSV, _JSON, _FIGURE_FOLDER}
+
 _FIGURES = {
     "curves": "Hold time while learning. Bands are 95% bootstrap intervals over seeds.",
     "advice": "How often advice was followed.",
@@ -49,11 +52,11 @@ def write_report(studies: Sequence[Study], title: str, folder: Path, *, with_fil
             )
             if with_files:
                 stem = re.sub(r"\W", "_", study.task) + f"-{name}"
-                _save(folder / "figures" / f"{stem}.svg", svg)
-                _save(folder / "figures" / f"{stem}.pdf", render(figure, "pdf"))
+                _save(folder / _FIGURE_FOLDER / f"{stem}.svg", svg)
+                _save(folder / _FIGURE_FOLDER / f"{stem}.pdf", render(figure, "pdf"))
     if with_files:
-        write_text(folder / "results.csv", as_csv(studies))
-        write_text(folder / "results.json", as_json(studies))
+        write_text(folder / _CSV, as_csv(studies))
+        write_text(folder / _JSON, as_json(studies))
     head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
     write_text(
         folder / REPORT, "\n".join(['<!doctype html><html lang="en">', head, *body, "</html>\n"])
