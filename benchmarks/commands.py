@@ -4,9 +4,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from timing import time_commands
-
 from keepaway.backends.programs import has_server
+from timing import time_commands
 
 _EXPERIMENT = 'tasks = "4v3"\nmethods = ["sarsa", "tied"]\nbackend = "sim"\nsource.hours = 2\n'
 _COMMANDS = [

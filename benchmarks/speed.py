@@ -13,14 +13,13 @@ from contextlib import closing
 from pathlib import Path
 
 from arena import open_arena
-from timing import Timing, time_commands
-
 from keepaway.backends.rcssserver import start_server
 from keepaway.backends.squad import Squad
 from keepaway.backends.starting import compile_backend
 from keepaway.backends.supervisor import isolate
 from keepaway.backends.udp import BUFFER
 from keepaway.rcss.game import CYCLES_PER_HOUR, Game, Task
+from timing import Timing, time_commands
 
 _HOURS = {"rcssserver": 2, "mock": 2.5, "sim": 100}
 _PEER_CYCLES = 6000

@@ -13,7 +13,7 @@ BENCHMARK = {"3v2": (3.31, 6.46, 17.5), "4v3": (3.36, 4.73, 6.79), "5v4": (3.31,
 
 
 def belief_errors(game, cycles=3000):
-    """Each cycle, how far each player's belief is from the truth, and how far away the object is."""
+    """Each cycle, how far each player's belief is from the truth."""
     session = SimSession(game, assemble(Policy(HAND_CODED), game.task, 0), 0)
     minds = session.snapshot()["match"]["team"]["minds"][0, : game.task.players]
     errors = {"self": [], "ball": [], "others": []}

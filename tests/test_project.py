@@ -69,7 +69,8 @@ def test_editing_a_kernel_recompiles_its_callers_in_other_files():
         "from keepaway.core.compiled import kernel\n@kernel\ndef inner(): return 1\n"
     )
     Path("keepaway/rcss/outer.py").write_text(
-        "from keepaway.core.compiled import entry\nfrom keepaway.rcss.inner import inner\n@entry\ndef outer(): return inner()\n"
+        "from keepaway.core.compiled import entry\n"
+        "from keepaway.rcss.inner import inner\n@entry\ndef outer(): return inner()\n"
     )
 
     def call(cache, processes=1):

@@ -125,7 +125,7 @@ def test_the_parser_reads_real_bodies_and_full_states():
 
 @BOTH_VIEWS
 def test_our_sights_are_the_servers(angle):
-    """The true state is recorded to six digits, so a rare number falls the other side of an edge."""
+    """The true state is recorded to six digits, so a rare number rounds the other way."""
     same = total = our_details = their_details = 0
     names = set()
     for player, text, _, world in sights(angle):

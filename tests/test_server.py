@@ -63,10 +63,8 @@ def test_a_port_that_is_taken_first(port, monkeypatch):
         "    open(mark, 'w')\n"
         "os.execv(sys.argv[1], sys.argv[1:])\n"
     )
-    use_script(
-        monkeypatch,
-        f'exec {shlex.join(map(str, [sys.executable, Path("taker.py").absolute(), find_server()]))} "$@"',
-    )
+    wrapper = [sys.executable, str(Path("taker.py").absolute()), str(find_server())]
+    use_script(monkeypatch, f'exec {shlex.join(wrapper)} "$@"')
     assert command(*TRAIN, "--episodes", 2) == 0
     assert Path("taken").exists()
 

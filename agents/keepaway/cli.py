@@ -4,12 +4,23 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
 import keepaway
-from keepaway import cli_options as o
+from keepaway.cli_options import (
+    ADDRESS,
+    BACKEND,
+    BUDGET,
+    GAME,
+    LEARNING,
+    OUT,
+    POLICY,
+    SOURCE,
+    option,
+    with_options,
+)
 from keepaway.core.errors import InputError, KeepawayError
 
 app = typer.Typer(
@@ -19,137 +30,104 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+TaskName: TypeAlias = Annotated[str, typer.Argument(metavar="TASK", help="3v2 to 11v11.")]
 
 
-def _call(function: str, context: typer.Context) -> None:
-    """Call the API with the command's parameters, showing its progress and then its result."""
+def _call(function: str, *arguments: object, **options: object) -> None:
+    """Call the API, showing its progress and then its result."""
     from keepaway.reports.summaries import summarise
     from keepaway.reports.terminal import reporting
 
     with reporting() as observer:
-        watched: dict[str, Any] = {} if function == "report" else {"observer": observer}
-        result = getattr(keepaway, function)(**context.params, **watched)
+        options["observer"] = None if function == "report" else observer
+        given = {name: value for name, value in options.items() if value is not None}
+        result = getattr(keepaway, function)(*arguments, **given)
     summarise(result)
 
 
-# fmt: off
 @app.command()
-def run(
-    context: typer.Context, task: o.TaskName, backend: o.Backend = None, hours: o.Hours = None,
-    episodes: o.Episodes = None, seed: o.Seed = None, out: o.Out = None, resume: o.Resume = False,
-    method: o.Method = None, source: o.Source = None, source_hours: o.SourceHours = None,
-    mapping: o.Mapping = None, shared: o.Shared = False, field: o.Field = None,
-    vision: o.Vision = None, record: o.Record = None, watch: o.Watch = False,
-    real_time: o.RealTime = False, image: o.Image = None, alpha: o.Alpha = None,
-    epsilon: o.Epsilon = None, trace_decay: o.TraceDecay = None, fade_hours: o.FadeHours = None,
-    tilings: o.Tilings = None, tile_metres: o.TileMetres = None, tile_degrees: o.TileDegrees = None,
-) -> None:
-    """Train a 3v2 source, learn TASK with its advice for 10 hours, and report."""
-    _call("run", context)
+@with_options(
+    *BUDGET, *BACKEND, *GAME, *LEARNING, option("source_hours", float, "H", "Of the source. [10]")
+)
+def run(task: TaskName, **options: Any) -> None:
+    """Train a source, learn TASK with its advice, and report. [10 hours]"""
+    _call("run", task, **options)
 
 
 @app.command()
-def train(
-    context: typer.Context, task: o.TaskName, backend: o.Backend = None, hours: o.Hours = None,
-    episodes: o.Episodes = None, seed: o.Seed = None, out: o.Out = None, resume: o.Resume = False,
-    method: o.Method = None, policy: o.Learner = None, source: o.Source = None,
-    mapping: o.Mapping = None, shared: o.Shared = False, field: o.Field = None,
-    vision: o.Vision = None, record: o.Record = None, watch: o.Watch = False,
-    real_time: o.RealTime = False, image: o.Image = None, alpha: o.Alpha = None,
-    epsilon: o.Epsilon = None, trace_decay: o.TraceDecay = None, fade_hours: o.FadeHours = None,
-    tilings: o.Tilings = None, tile_metres: o.TileMetres = None, tile_degrees: o.TileDegrees = None,
-) -> None:
-    """Learn TASK by one method, for 10 hours by default."""
-    _call("train", context)
+@with_options(
+    *BUDGET, *BACKEND, *GAME, *LEARNING, option("policy", str, "module:Class", "Your own learner.")
+)
+def train(task: TaskName, **options: Any) -> None:
+    """Learn TASK by one method. [10 hours; advice with a source, else sarsa]"""
+    _call("train", task, **options)
 
 
 @app.command("eval")
-def evaluate(
-    context: typer.Context, task: o.TaskName, policy: o.Policy = "hand", backend: o.Backend = None,
-    hours: o.Hours = None, episodes: o.Episodes = None, seed: o.Seed = None, out: o.Out = None,
-    resume: o.Resume = False, source: o.Source = None, mapping: o.Mapping = None,
-    field: o.Field = None, vision: o.Vision = None, record: o.Record = None,
-    watch: o.Watch = False, real_time: o.RealTime = False, image: o.Image = None,
-) -> None:
-    """Measure a policy without learning, over 1,000 episodes by default."""
-    _call("evaluate", context)
+@with_options(POLICY, *BUDGET, *BACKEND, *GAME, *SOURCE)
+def evaluate(task: TaskName, **options: Any) -> None:
+    """Measure a policy without learning. [1,000 episodes]"""
+    _call("evaluate", task, **options)
 
 
 @app.command()
+@with_options(
+    *ADDRESS,
+    option("players", int, "N", "[the whole side]"),
+    option("kick_off", bool, "", "For takers: start the game once the keepers are there."),
+    POLICY,
+    *BUDGET,
+    *LEARNING,
+)
 def join(
-    context: typer.Context,
     side: Annotated[str, typer.Argument(metavar="SIDE", help="keepers or takers.")],
-    task: o.TaskName, host: o.Host = "127.0.0.1", port: o.Port = 6000,
-    players: Annotated[int | None, typer.Option(metavar="N", help="[the whole side]")] = None,
-    kick_off: Annotated[bool, typer.Option("--kick-off", help="Takers start the game.")] = False,
-    policy: o.Policy = None, method: o.Method = None, source: o.Source = None,
-    mapping: o.Mapping = None, shared: o.Shared = False, hours: o.Hours = None,
-    episodes: o.Episodes = None, seed: o.Seed = None, out: o.Out = None, alpha: o.Alpha = None,
-    epsilon: o.Epsilon = None, trace_decay: o.TraceDecay = None, fade_hours: o.FadeHours = None,
-    tilings: o.Tilings = None, tile_metres: o.TileMetres = None, tile_degrees: o.TileDegrees = None,
+    task: TaskName,
+    **options: Any,
 ) -> None:
     """Play one side on a server that someone else started."""
-    _call("join", context)
+    _call("join", side, task, **options)
 
 
 @app.command()
-def serve(
-    context: typer.Context, task: o.TaskName, host: o.Host = "127.0.0.1", port: o.Port = 6000,
-    hours: o.Hours = None, episodes: o.Episodes = None, seed: o.Seed = None, out: o.Out = None,
-    field: o.Field = None, vision: o.Vision = None, record: o.Record = None,
-    watch: o.Watch = False, real_time: o.RealTime = False,
-) -> None:
+@with_options(*ADDRESS, *BUDGET, *GAME)
+def serve(task: TaskName, **options: Any) -> None:
     """Run the mock server for anyone's clients."""
-    _call("serve", context)
-# fmt: on
+    _call("serve", task, **options)
 
 
 @app.command()
-def compare(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An experiment file.")],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="[runs/ and the file's name]")
-    ] = None,
-    backend: Annotated[str | None, typer.Option(metavar="NAME", help="[the file's]")] = None,
-    hours: Annotated[float | None, typer.Option(metavar="H", help="[the file's]")] = None,
-    seeds: Annotated[int | None, typer.Option(metavar="N", help="[the file's]")] = None,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="[one for each core]")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Of a Dask cluster.")
-    ] = None,
-) -> None:
-    """Run an experiment's missing trials, and report on them all."""
-    _call("compare", context)
+@with_options(
+    option("out", Path, "DIR", "[runs/ and the file's name]"),
+    option("backend", str, "NAME", "[the file's]"),
+    option("hours", float, "H", "[the file's]"),
+    option("seeds", int, "N", "[the file's]"),
+    option("workers", int, "N", "[one for each core]"),
+    option("scheduler", str, "ADDRESS", "Of a Dask cluster."),
+)
+def compare(file: Annotated[Path, typer.Argument(metavar="FILE")], **options: Any) -> None:
+    """Run an experiment file's missing trials, and report."""
+    _call("compare", file, **options)
 
 
 @app.command()
-def report(
-    context: typer.Context,
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Run folders or .kwy files.")
-    ],
-    out: o.Out = None,
-    threshold: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="[from plain SARSA]")
-    ] = None,
-) -> None:
-    """Tabulate and plot finished runs."""
-    _call("report", context)
+@with_options(OUT, option("threshold", float, "SECONDS", "[from plain SARSA]"))
+def report(paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], **options: Any) -> None:
+    """Tabulate and plot run folders or .kwy files."""
+    _call("report", paths, **options)
 
 
 @app.command()
-def replay(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A run folder or an .rcg file.")],
-    html: Annotated[bool, typer.Option("--html", help="Write a page, and open no viewer.")] = False,
-    gif: Annotated[bool, typer.Option("--gif", help="Write a clip of one episode.")] = False,
-    episode: Annotated[int | None, typer.Option(metavar="N", help="Only this episode.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="[beside the log]")] = None,
-) -> None:
-    """Watch a game log in a viewer, as a page, or as a GIF."""
+@with_options(
+    option("html", bool, "", "Write a page, and open no viewer."),
+    option("gif", bool, "", "Write a clip of one episode."),
+    option("episode", int, "N", "Only this episode."),
+    option("out", Path, "FILE", "[beside the log]"),
+)
+def replay(path: Annotated[Path, typer.Argument(metavar="PATH")], **options: Any) -> None:
+    """Watch a run folder or an .rcg file."""
     from keepaway.reports.replays import show_replay
 
-    for written in show_replay(path, html=html, gif=gif, episode=episode, out=out):
+    for written in show_replay(path, **options):
         print(f"Wrote {written}")
 
 

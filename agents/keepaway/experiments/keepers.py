@@ -82,7 +82,8 @@ def choose_mapping(settings: Settings, source: Task) -> Mapping:
         )
     if takes_one and len(mapping.instances) > 1:
         raise InputError(
-            f"{settings.method} takes one instance, and {settings.mapping} has {len(mapping.instances)}"
+            f"{settings.method} takes one instance,"
+            f" and {settings.mapping} has {len(mapping.instances)}"
         )
     return mapping
 

@@ -65,7 +65,7 @@ def marking_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> 
 def closing_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
     """A point on the most open lane that moves in to the ball as the taker nears it.
 
-    Two takers who both run straight at the ball end up side by side, and are passed around for ever.
+    Two takers who both run straight at the ball end up side by side, and are easily passed around.
     """
     lane = along(_most_open_keeper(belief, rules, holder, passer) - passer)
     return passer + lane * (length(passer - belief.pos) * _CLOSING_SHARE)

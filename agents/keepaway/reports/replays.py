@@ -17,7 +17,7 @@ _TEMPLATE = Path(__file__).with_name("replay.html")
 
 
 def show_replay(
-    path: Path, *, html: bool, gif: bool, episode: int | None, out: Path | None
+    path: Path, *, html: bool | None, gif: bool | None, episode: int | None, out: Path | None
 ) -> list[Path]:
     """Return the files written."""
     log = path.expanduser() / "replay.rcg" if path.expanduser().is_dir() else path.expanduser()
@@ -27,7 +27,7 @@ def show_replay(
     if not (html or gif or out or episode) and _open_viewer(log):
         return []
     gif = gif or (out is not None and out.suffix == ".gif")
-    suffixes = [".gif"] * gif + [".html"] * (html or not gif)
+    suffixes = [".gif"] * bool(gif) + [".html"] * bool(html or not gif)
     if out and (out.suffix not in suffixes or not out.parent.is_dir()):
         raise InputError(f"--out should be a {' or '.join(suffixes)} file in a folder that exists")
     name = log.with_name(log.name.removesuffix(".gz"))

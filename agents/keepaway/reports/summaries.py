@@ -56,7 +56,8 @@ def _summarise_run(run: Run) -> None:
     if record["advice_taken"]:
         changed = record["advice_changed_action"] / record["decisions"]
         print(
-            f"Advice was taken in {record['advice_rate']:.0%} of decisions, and changed {changed:.0%}."
+            f"Advice was taken in {record['advice_rate']:.0%} of decisions,"
+            f" and changed {changed:.0%}."
         )
     if record["missed_cycles"] or record["restarts"]:
         print(

@@ -33,7 +33,7 @@ def caption(study: Study) -> str:
     if study.threshold is not None:
         text += f" The threshold is {study.threshold:.2f} s ({printable(study.threshold_origin)})."
         if any(measures.reached != len(measures.arm.trials) for measures in study.measures):
-            text += " A trial that never reached it counts as its whole length: ≥ and ≤ mark those means."
+            text += " A trial that never reached it counts as its whole length; see ≥ and ≤."
     if any(len(measures.arm.trials) > 1 for measures in study.measures):
         text += " Brackets hold 95% bootstrap intervals over seeds."
     return text
