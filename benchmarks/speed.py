@@ -86,9 +86,8 @@ def scale() -> None:
     print(f"Two trials at once: {2 * one.seconds / two.seconds:.2f}x one")
     for task, hours in (("8v7", 10), ("11v11", 2)):
         timing = _timed(learning(task, "sim", hours))
-        print(
-            f"{task} on sim: {hours * CYCLES_PER_HOUR / timing.seconds:,.0f}, {timing.megabytes:.0f} MB"
-        )
+        speed = hours * CYCLES_PER_HOUR / timing.seconds
+        print(f"{task} on sim: {speed:,.0f}, {timing.megabytes:.0f} MB")
 
 
 def main() -> None:

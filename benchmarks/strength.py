@@ -25,7 +25,7 @@ GAMES = [
     "4v3,25,hand,90",
     "4v3,25,hand,exact",
 ]
-_ERRORS = {"rcssserver": 0.02, "mock": 0.015, "sim": 0.005}
+_ERRORS = {"rcssserver": 0.02, "mock": 0.02, "sim": 0.005}
 _EPISODES = {"rcssserver": 400, "mock": 400, "sim": 10_000}
 
 

@@ -77,6 +77,7 @@ def test_the_main_job_resumes():
     job = ["run", "4v3", "--backend", "sim", "--source-hours", 0.5]
     assert command(*job, "--hours", 0.4, "--out", "whole") == 0
     assert command(*job, "--hours", 0.2, "--out", "cut") == 0
+    assert command(*job, "--source-hours", 1, "--out", "cut", "--resume") == 2
     assert command(*job, "--hours", 0.4, "--out", "cut", "--resume") == 0
     same_run("cut", "whole")
 

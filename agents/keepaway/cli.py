@@ -1,5 +1,6 @@
 """The `keepaway` command: thin over the Python API, which it imports only when it must."""
 
+import gc
 import os
 import signal
 import sys
@@ -75,6 +76,7 @@ def evaluate(task: TaskName, **options: Any) -> None:
     *ADDRESS,
     option("players", int, "N", "[the whole side]"),
     option("kick_off", bool, "", "For takers: start the game once the keepers are there."),
+    option("vision", str, "VIEW", "Refuse a server that gives another."),
     POLICY,
     *BUDGET,
     *LEARNING,
@@ -178,6 +180,7 @@ def dispatch(arguments: list[str]) -> int:
 def main() -> None:
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the server's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # Collecting while Numba is imported only delays the start.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(dispatch(sys.argv[1:]))
 

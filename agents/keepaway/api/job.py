@@ -6,7 +6,8 @@ from typing import Any, Unpack
 
 from keepaway.api.options import Options
 from keepaway.api.playing import TRAINING_HOURS, Request
-from keepaway.experiments.folder import SOURCE
+from keepaway.core.errors import InputError
+from keepaway.experiments.folder import CHECKPOINT, SOURCE
 from keepaway.experiments.gathering import arm_of
 from keepaway.experiments.keepers import SINGLE, choose_mapping, prepare_keepers
 from keepaway.experiments.results import Run
@@ -36,9 +37,9 @@ def run(task: str, source_hours: float | None = None, **options: Unpack[Options]
     keepers = None if source else prepare_keepers(settings)
     with request.folder() as folder:
         if source:
-            _play_aside(source, folder / SOURCE, stage)
+            hours = _provide_source(source, source_hours, folder, stage)
             settings = settings.changed(source=folder / SOURCE / FILE_NAME)
-            stage = replace(stage, facts={"source_hours": source.hours})
+            stage = replace(stage, facts={"source_hours": hours})
         target = execute(settings, keepers or prepare_keepers(settings), folder, stage)
         rivals = [_aside(settings, method=None, policy="hand", learn=False)]
         if settings.method != "sarsa":
@@ -76,6 +77,16 @@ def _source_settings(settings: Settings, hours: float | None) -> Settings:
     return _aside(
         settings, task=str(task), hours=SOURCE_HOURS if hours is None else hours, episodes=None
     )
+
+
+def _provide_source(source: Settings, asked: float | None, folder: Path, stage: Stage) -> float:
+    """Return its hours. Once the target has started from it, it must never change."""
+    if not (folder / CHECKPOINT).exists():
+        _play_aside(source, folder / SOURCE, stage)
+    hours: float = Run.load(folder / SOURCE).record["budget"]["hours"]
+    if asked not in (None, hours):
+        raise InputError(f"cannot resume with other settings: source_hours was {hours:g}")
+    return hours
 
 
 def _play_aside(settings: Settings, folder: Path, stage: Stage) -> Run:

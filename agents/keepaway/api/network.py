@@ -58,6 +58,8 @@ def join(
     ):
         parameters = squad.parameters()
         game = game_of(parameters, game.task, left=side == "keepers")
+        if options.get("vision") and request.settings.vision != game.vision:
+            raise InputError(f"{squad.server} gives the vision {game.vision}")
         real_time = not parameters.get("synch_mode")
         settings = request.settings.changed(
             field=str(game.field), vision=game.vision, real_time=real_time

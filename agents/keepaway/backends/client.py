@@ -120,13 +120,12 @@ class UdpSession(Session):
             self._origin, self._last_ending = end - self.time, end
             return []
         went_out = self._change_episode(end - self._origin, True)
-        # The referee does not tell players how an episode ended, but the server's log says.
-        logged = (
-            self._server.logged()
-            if self._server.ours
-            else [Episode(end, OUT if went_out else TAKEN)]
-        )
-        self._last_ending = end
+        logged = [Episode(end, OUT if went_out else TAKEN)]
+        if self._server.ours:  # The referee does not say how an episode ended, but the log does.
+            logged = self._server.logged()
+        if not logged:
+            raise ServerLostError(f"{self._server} has stopped writing its log; is its disk full?")
+        self._last_ending = logged[-1].end
         return [Episode(clock - self._origin, ending) for clock, ending in logged]
 
     def frame(self) -> Frame | None:

@@ -17,7 +17,13 @@ from keepaway.backends.choice import DEFAULT_IMAGE, Backend, default_backend
 from keepaway.core.compiled import sources_key
 from keepaway.core.errors import InputError
 from keepaway.core.validation import Checked, read_toml, suggest
-from keepaway.experiments.keepers import FIXED_POLICIES, SINGLE, choose_mapping, names_learner
+from keepaway.experiments.keepers import (
+    FIXED_POLICIES,
+    SINGLE,
+    choose_mapping,
+    names_learner,
+    prepare_keepers,
+)
 from keepaway.experiments.settings import (
     FieldName,
     Hours,
@@ -138,11 +144,11 @@ def read_experiment(path: Path, **overrides: Any) -> tuple[Experiment, list[ArmP
 
 def code_key(settings: Settings) -> str:
     """Of the code that a run would execute on this machine."""
-    key = sources_key()
+    uncompiled: list[Any] = [prepare_keepers]
     if settings.policy and names_learner(settings.policy):
-        module = Path(inspect.getfile(import_learner(settings.policy)))
-        key += hashlib.sha256(module.read_bytes()).hexdigest()
-    return key
+        uncompiled.append(import_learner(settings.policy))
+    texts = b"".join(Path(inspect.getfile(code)).read_bytes() for code in uncompiled)
+    return sources_key() + hashlib.sha256(texts).hexdigest()
 
 
 def _arms(

@@ -159,7 +159,7 @@ def _holds(study: Study) -> Figure:
     legend: dict[str, Any] = {}
     for axes, shown in panels:
         axes.set_xlabel(f"Hold time in the last {study.window:.3g} h (s)")
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
         for measures, holds in zip(study.measures, samples, strict=True):
             if any(measures is other for other in shown):
                 shares = np.histogram(holds, edges)[0] / max(1, len(holds))
