@@ -25,14 +25,14 @@ GAMES = [
     "4v3,25,hand,90",
     "4v3,25,hand,exact",
 ]
-_ERRORS = {"rcssserver": 0.02, "mock": 0.02, "sim": 0.005}
+_SIM_ERROR = 0.005
 _EPISODES = {"rcssserver": 400, "mock": 400, "sim": 10_000}
 
 
-def play(game: str, backend: str) -> Sample:
+def play(game: str, backend: str, error: float) -> Sample:
     task, field, policy, vision = [*game.split(","), "360"][:4]
     sample, seed = Sample(), 0
-    while not sample.is_within(_ERRORS[backend]):
+    while not sample.is_within(_SIM_ERROR if backend == "sim" else error):
         seed += 1
         with tempfile.TemporaryDirectory() as out:
             run = keepaway.evaluate(
@@ -54,11 +54,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server", type=Path, help="an installed rcssserver")
     parser.add_argument("games", nargs="*", metavar="GAME", default=GAMES)
+    parser.add_argument("--error", type=float, default=0.02, help="the standard error to reach")
     options = parser.parse_args()
     os.environ["RCSSSERVER"] = str(options.server.absolute())
-    print("| Game |", *(f"{backend} | Out | Episodes |" for backend in _ERRORS))
+    print("| Game |", *(f"{backend} | Out | Episodes |" for backend in _EPISODES))
     for game in options.games:
-        print(f"| {game} |", *(f"{play(game, backend)} |" for backend in _ERRORS), flush=True)
+        print(
+            f"| {game} |",
+            *(f"{play(game, backend, options.error)} |" for backend in _EPISODES),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
