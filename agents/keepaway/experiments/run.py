@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from keepaway.backends.session import Session
-from keepaway.backends.starting import open_session
+from keepaway.backends.starting import compile_backend, open_session
 from keepaway.backends.watching import Window
 from keepaway.core.archive import Arrays
 from keepaway.core.errors import InputError, KeepawayError, ServerLostError
@@ -58,6 +58,8 @@ def execute(settings: Settings, keepers: Keepers, folder: Path, stage: Stage) ->
     with ExitStack() as resources:
         resources.callback(runner.ledger.journals.close)
         if stage.watch:
+            if not stage.session:
+                compile_backend(settings.backend)  # rcssmonitor gives up on a silent server.
             runner.window = resources.enter_context(closing(Window(settings.game)))
         try:
             return runner.run()
