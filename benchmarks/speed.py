@@ -1,11 +1,13 @@
 """Cycles a second, beside the benchmark's learning keepers and a client that only answers.
 
 Every figure for a command is its cycles divided by the time of its whole process, once compiled.
-Run nothing else meanwhile.
+A shared machine's speed drifts, so the contestants take turns for some rounds, and each ratio is
+taken within a round. Run nothing else meanwhile.
 """
 
 import argparse
 import os
+import statistics
 import tempfile
 import time
 from collections.abc import Sequence
@@ -15,15 +17,13 @@ from pathlib import Path
 from arena import open_arena
 from keepaway.backends.rcssserver import start_server
 from keepaway.backends.squad import Squad
-from keepaway.backends.starting import compile_backend
 from keepaway.backends.supervisor import isolate
 from keepaway.backends.udp import BUFFER
 from keepaway.rcss.game import CYCLES_PER_HOUR, Game, Task
 from timing import Timing, time_commands
 
-_HOURS = {"rcssserver": 2, "mock": 2.5, "sim": 100}
+_HOURS = {"rcssserver": 2, "mock": 2, "sim": 100}
 _PEER_CYCLES = 6000
-_IDLE_CYCLES = 30_000
 
 
 def peer_speed(game: Game, server: Path, player: Path) -> float:
@@ -36,20 +36,19 @@ def peer_speed(game: Game, server: Path, player: Path) -> float:
 
 
 def idle_speed(game: Game) -> float:
-    """The server's own limit: play alone is timed, and each `(think)` gets a turn at once."""
+    """The server's own limit, from its start to its end: each `(think)` gets a turn at once."""
+    began, cycles = time.perf_counter(), _HOURS["rcssserver"] * CYCLES_PER_HOUR
     sides = ["keepers"] * game.task.keepers + ["takers"] * game.task.takers
     with closing(Squad(start_server(game, real_time=False), sides, game.task)) as squad:
         squad.monitor.kick_off()
         ends = [(member.udp.recv, member.udp.sendto, member.peer) for member in squad.members]
-        began = 0.0
-        for cycle in range(-10, _IDLE_CYCLES):
-            began = began if cycle else time.perf_counter()
+        for cycle in range(cycles):
             # The first player joined a cycle before the others.
-            for receive, send, peer in ends[:1] if cycle == -10 else ends:
+            for receive, send, peer in ends if cycle else ends[:1]:
                 while receive(BUFFER) != b"(think)\0":
                     pass
                 send(b"(turn 10)(done)\0", peer)
-        return _IDLE_CYCLES / (time.perf_counter() - began)
+    return cycles / (time.perf_counter() - began)
 
 
 def learning(task: str, backend: str, hours: float) -> list[object]:
@@ -62,28 +61,33 @@ def _timed(*commands: Sequence[object]) -> Timing:
         return time_commands(commands, Path(folder))
 
 
-def compare_with_peer(task: str, server: Path, player: Path) -> None:
+def _spread(values: Sequence[float], form: str) -> str:
+    middle = f"{statistics.median(values):{form}}"
+    return f"{middle} ({min(values):{form}}-{max(values):{form}})" if values[1:] else middle
+
+
+def play_round(task: str, server: Path, player: Path) -> dict[str, float]:
     game = Game(Task.parse(task))
-    peer, idle = peer_speed(game, server, player), idle_speed(game)
-    print(
-        f"| {task} | benchmark | {peer:,.0f} | | |\n| {task} | only answering | | {idle:,.0f} | |"
-    )
+    speeds = {"benchmark": peer_speed(game, server, player), "answering": idle_speed(game)}
     for backend, hours in _HOURS.items():
-        learns = _timed(learning(task, backend, hours))
-        fixed = _timed(["eval", task, "--backend", backend, "--hours", hours])
-        speeds = [hours * CYCLES_PER_HOUR / timing.seconds for timing in (learns, fixed)]
-        cells = [f"{speed:,.0f} ({speed / peer:,.1f}x)" for speed in speeds]
-        share = f"{speeds[0] / idle:.0%}" if backend == "rcssserver" else ""
-        print(
-            f"| {task} | {backend} | {' | '.join(cells)} | {share} | {learns.megabytes:.0f} MB |",
-            flush=True,
-        )
+        fixed = ["eval", task, "--backend", backend, "--hours", hours]
+        for name, command in (("learning", learning(task, backend, hours)), ("hand", fixed)):
+            speeds[f"{backend}, {name}"] = hours * CYCLES_PER_HOUR / _timed(command).seconds
+    return speeds
 
 
-def scale() -> None:
+def compare_with_peer(task: str, rounds: list[dict[str, float]]) -> None:
+    for name in rounds[0]:
+        cells = [_spread([speeds[name] for speeds in rounds], ",.0f")]
+        for rival, form in (("benchmark", ",.1f"), ("answering", ".0%")):
+            cells.append(_spread([speeds[name] / speeds[rival] for speeds in rounds], form))
+        print(f"| {task} | {name} |", *(f"{cell} |" for cell in cells), flush=True)
+
+
+def scale(rounds: int) -> None:
     trial = learning("4v3", "sim", 100)
-    one, two = _timed(trial), _timed(trial, trial)
-    print(f"Two trials at once: {2 * one.seconds / two.seconds:.2f}x one")
+    gains = [2 * _timed(trial).seconds / _timed(trial, trial).seconds for _ in range(rounds)]
+    print(f"Two trials at once: {_spread(gains, '.2f')} times one")
     for task, hours in (("8v7", 10), ("11v11", 2)):
         timing = _timed(learning(task, "sim", hours))
         speed = hours * CYCLES_PER_HOUR / timing.seconds
@@ -95,15 +99,17 @@ def main() -> None:
     parser.add_argument("server", type=Path, help="an installed rcssserver")
     parser.add_argument("player", type=Path, help="an installed keepaway_player, built with -O2")
     parser.add_argument("tasks", nargs="*", default=["3v2", "4v3", "5v4"])
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    server, player = options.server.absolute(), options.player.absolute()
     isolate()
-    os.environ["RCSSSERVER"] = str(options.server.absolute())
+    os.environ["RCSSSERVER"] = str(server)
     for backend in ("sim", "mock"):
-        compile_backend(backend)
-    print("| Task | Players | Learning | Hand-coded | Of only answering | Memory |")
+        _timed(["eval", "3v2", "--backend", backend, "--episodes", 1])  # Compile.
+    print("| Task | Players | Cycles a second | Times the benchmark | Of only answering |")
     for task in options.tasks:
-        compare_with_peer(task, options.server.absolute(), options.player.absolute())
-    scale()
+        compare_with_peer(task, [play_round(task, server, player) for _ in range(options.rounds)])
+    scale(options.rounds)
 
 
 if __name__ == "__main__":

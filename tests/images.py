@@ -52,6 +52,9 @@ def python_files():
     library = Path(sys.base_prefix, "lib", f"python3.{sys.version_info.minor}")
     tools = {f"/bin/{name}": f"/bin/{name}" for name in ("sh", "rm", "mkdir")}
     needed = libraries(python, *tools, *library.glob("lib-dynload/*.so"), "/usr/bin/apt-get")
+    # Wheels still link to these parts of the C library.
+    libc = next(Path(lib) for lib in needed if "/libc." in lib)
+    needed |= {libc.with_name(name) for name in ("libpthread.so.0", "libdl.so.2", "librt.so.1")}
     shared = {Path("/lib", Path(lib).name): lib for lib in needed}
     return (
         {"/usr/local/bin/python3": python, f"/usr/local/lib/{library.name}": library}

@@ -1,5 +1,6 @@
 """Our clients and the mock server, on loopback, when datagrams and programs misbehave."""
 
+import errno
 import random
 import re
 import signal
@@ -102,6 +103,19 @@ def test_each_fault_is_counted(fault, counter, monkeypatch):
 def test_any_mixture_of_faults_leaves_the_rows_right(monkeypatch, rates, seed):
     _, counts = play_through_faults(monkeypatch, rates, seed)
     assert sum(counts.values()) > 0
+
+
+def test_a_network_that_goes_down_is_a_lost_server(monkeypatch):
+    sendto, outage = socket.socket.sendto, [errno.ENETUNREACH]
+
+    def fail_once(udp, data, address):
+        if outage and b"(kick " in bytes(data):
+            raise OSError(outage.pop(), "Network is unreachable")
+        return sendto(udp, data, address)
+
+    monkeypatch.setattr(socket.socket, "sendto", fail_once)
+    run = keepaway.train("3v2", backend="mock", episodes=3)
+    assert (run.record["restarts"], run.record["episodes"]) == (1, 3)
 
 
 def test_a_clock_past_twenty_million(monkeypatch):

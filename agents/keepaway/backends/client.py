@@ -11,7 +11,7 @@ from keepaway.backends.inbox import Inbox
 from keepaway.backends.session import TURN_SECONDS, Session
 from keepaway.backends.squad import Squad
 from keepaway.core.compiled import specialise
-from keepaway.core.errors import InputError, ServerLostError
+from keepaway.core.errors import InputError, KeepawayError, ServerLostError
 from keepaway.core.records import allocate, view
 from keepaway.learning.agent import ALWAYS_HOLD, UNANSWERED, Agent
 from keepaway.learning.assembly import Policy, assemble
@@ -91,10 +91,16 @@ class UdpSession(Session):
         if odd_sights > _ODD_CYCLES * len(self._members):
             self._refuse_odd_sides()
         if ready:
-            lengths = self._lengths.tolist()
+            self._send_replies()
+        return bool(ready)
+
+    def _send_replies(self) -> None:
+        lengths = self._lengths.tolist()
+        try:
             for member, reply, length in zip(self._members, self._replies, lengths, strict=True):
                 member.udp.sendto(reply[:length], member.peer)  # type: ignore[arg-type]
-        return bool(ready)
+        except OSError as error:  # A container's network goes down with it.
+            raise ServerLostError(f"cannot reach {self._server}: {error.strerror}") from None
 
     def _refuse_odd_sides(self) -> None:
         if self.time <= 2 * _FIRST_CYCLES:
@@ -129,7 +135,10 @@ class UdpSession(Session):
         return [Episode(clock - self._origin, ending) for clock, ending in logged]
 
     def frame(self) -> Frame | None:
-        frame = self._squad.monitor.latest_frame()
+        try:
+            frame = self._squad.monitor.latest_frame()
+        except KeepawayError as error:  # It took this monitor before, so it has since hung or died.
+            raise ServerLostError(str(error)) from None
         return frame._replace(time=self.time) if frame and frame.time == self._inbox.clock else None
 
     def stop_framing(self) -> None:

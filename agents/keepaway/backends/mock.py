@@ -155,7 +155,7 @@ class MockServer(Server):
     def _read(self, client: _Client) -> None:
         try:
             data = client.udp.recv(BUFFER)
-        except ConnectionError:
+        except OSError:
             return self._lose(client)
         well_formed, done, leaving, say_start, say_end = self._hear_from(client.index, data)
         if done:
@@ -198,7 +198,7 @@ class MockServer(Server):
         for index, client in list(self._clients.items()):
             try:
                 self._tell(client, lengths[index], calls, heard.get(index, []))
-            except ConnectionError:
+            except OSError:
                 self._lose(client)
         self._cycle_began = time.monotonic()
 

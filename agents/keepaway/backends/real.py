@@ -74,7 +74,8 @@ class RealServer(Server):
         if not self.is_running():
             lines = [line.strip() for line in self.output().splitlines() if line.strip()]
             causes = [line for line in lines if re.search("error|too long|unknown", line, re.I)]
-            raise ServerLostError(f"rcssserver stopped: {(causes or lines or ['no output'])[-1]}")
+            last = (causes or lines or [""])[-1]
+            raise ServerLostError(f"rcssserver stopped after printing {last!r}")
 
     def await_start(self) -> None:
         monitor = Monitor(self)
