@@ -25,13 +25,14 @@ GAMES = [
     "4v3,25,hand,90",
     "4v3,25,hand,exact",
 ]
+_LAST_TUNING_SEED = 100
 _SIM_ERROR = 0.005
 _EPISODES = {"rcssserver": 400, "mock": 400, "sim": 10_000}
 
 
 def play(game: str, backend: str, error: float) -> Sample:
     task, field, policy, vision = [*game.split(","), "360"][:4]
-    sample, seed = Sample(), 0
+    sample, seed = Sample(), _LAST_TUNING_SEED
     while not sample.is_within(_SIM_ERROR if backend == "sim" else error):
         seed += 1
         with tempfile.TemporaryDirectory() as out:
@@ -55,13 +56,14 @@ def main() -> None:
     parser.add_argument("server", type=Path, help="an installed rcssserver")
     parser.add_argument("games", nargs="*", metavar="GAME", default=GAMES)
     parser.add_argument("--error", type=float, default=0.02, help="the standard error to reach")
+    parser.add_argument("--backends", nargs="+", choices=_EPISODES, default=list(_EPISODES))
     options = parser.parse_args()
     os.environ["RCSSSERVER"] = str(options.server.absolute())
-    print("| Game |", *(f"{backend} | Out | Episodes |" for backend in _EPISODES))
+    print("| Game |", *(f"{backend} | Out | Episodes |" for backend in options.backends))
     for game in options.games:
         print(
             f"| {game} |",
-            *(f"{play(game, backend, options.error)} |" for backend in _EPISODES),
+            *(f"{play(game, backend, options.error)} |" for backend in options.backends),
             flush=True,
         )
 

@@ -180,7 +180,7 @@ def dispatch(arguments: list[str]) -> int:
 def main() -> None:
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the server's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # Collecting while Numba is imported only delays the start.
+    gc.set_threshold(10_000)  # Collecting while Numba is imported only delays the start.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(dispatch(sys.argv[1:]))
 

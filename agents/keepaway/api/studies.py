@@ -64,7 +64,7 @@ def compare(
         write_text(folder / _INDEX, json.dumps(index, indent=1))
         do_missing(jobs, shelf, workers, scheduler, observer)
         studies = study(*_shelved(folder))
-        return Comparison(studies, write_report(studies, path.stem, folder, with_files=True))
+        return Comparison(studies, write_report(studies, path.name, folder, with_files=True))
 
 
 def report(

@@ -1,8 +1,8 @@
 """How code is compiled, and where the result is cached.
 
-A `kernel` is compiled into its callers; an `entry` is called from Python. Neither may allocate,
-which spares them reference counting. Floating-point operations are never fused or reordered, so a
-seed gives the same rows however the code was inlined or vectorised.
+A `kernel` is compiled into its callers, a `subroutine` is called by them, and an `entry` is called
+from Python. None may allocate, which spares them reference counting. Floating-point operations are
+never fused or reordered, so a seed gives the same rows however the code was inlined or vectorised.
 """
 
 import hashlib
@@ -28,6 +28,11 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Like `kernel`, but not forced into its callers: that doubles compile time for text code."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from keepaway.core.compiled import entry, kernel
+from keepaway.core.compiled import entry, subroutine
 from keepaway.core.geometry import length
 from keepaway.core.records import Bytes, Integers, Record
 from keepaway.learning.agent import Agent
@@ -72,7 +72,7 @@ def change_episode(wires: list[Wire], agent: Agent, time: int, ball_was_lost: bo
     return went_out
 
 
-@kernel
+@subroutine
 def _audit(wire: Wire, clock: int) -> None:
     team, missed = wire.team, 0
     for member in range(team.members):
@@ -89,7 +89,7 @@ def _audit(wire: Wire, clock: int) -> None:
     wire.missed_cycles += missed
 
 
-@kernel
+@subroutine
 def _sees_everyone(percept: Percept, rules: Rules, index: int) -> bool:
     keepers = int(index < rules.keepers)
     for place in range(percept.player_count):

@@ -1,6 +1,6 @@
 """A player's commands as text, in both directions."""
 
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import subroutine
 from keepaway.core.records import Bytes, Record
 from keepaway.rcss.messages import DASH, KICK, NARROW, NORMAL, TURN, WAIT, WIDE, Command
 from keepaway.rcss.text import (
@@ -34,7 +34,7 @@ class Requests(Record):
     say_end: int
 
 
-@kernel
+@subroutine
 def write_command(out: Bytes, command: Command, synchronous: bool) -> int:
     """Write one cycle's datagram, and return its length."""
     at = 0
@@ -54,7 +54,7 @@ def write_command(out: Bytes, command: Command, synchronous: bool) -> int:
     return write(out, at, b"(done)\0" if synchronous else b"\0")
 
 
-@kernel
+@subroutine
 def read_commands(command: Command, requests: Requests, data: bytes) -> bool:
     """Add a datagram to what a player asked for this cycle. False if it is not well formed."""
     requests.say_start = requests.say_end = 0
@@ -64,7 +64,7 @@ def read_commands(command: Command, requests: Requests, data: bytes) -> bool:
     return 0 < at <= len(data) and peek(data, at) <= SPACE
 
 
-@kernel
+@subroutine
 def _read_one(command: Command, requests: Requests, data: bytes, at: int) -> int:
     arguments = after(data, at, SPACE)
     if has(data, at, b"dash "):
@@ -97,7 +97,7 @@ def _read_one(command: Command, requests: Requests, data: bytes, at: int) -> int
     return _close_group(data, at)
 
 
-@kernel
+@subroutine
 def _is_ignored(data: bytes, at: int) -> bool:
     """Commands that clients send out of habit, and that Keepaway is played without."""
     return (
@@ -109,7 +109,7 @@ def _is_ignored(data: bytes, at: int) -> bool:
     )
 
 
-@kernel
+@subroutine
 def _read_body_command(command: Command, kind: int, data: bytes, at: int) -> int:
     power = direction = 0.0
     if kind != TURN:
@@ -124,7 +124,7 @@ def _read_body_command(command: Command, kind: int, data: bytes, at: int) -> int
     return at
 
 
-@kernel
+@subroutine
 def _close_group(data: bytes, at: int) -> int:
     depth = 1
     while depth > 0:

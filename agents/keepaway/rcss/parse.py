@@ -4,7 +4,7 @@ A part of the percept is stamped with its cycle only once the whole message has 
 damaged message is never acted on.
 """
 
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import subroutine
 from keepaway.core.geometry import wrap
 from keepaway.rcss.landmarks import CENTRE_FLAG, FLAG_CODES, FLAG_POSITIONS, LINE_LETTERS
 from keepaway.rcss.messages import KEEPERS, TAKERS, UNKNOWN_SIDE, Percept, Sighting, Truth
@@ -29,7 +29,7 @@ _FLAG, _GOAL, _LINE, _BALL, _NEAR_BALL, _PLAYER, _NEAR_PLAYER, _RIGHT = b"fglbBp
 _FARTHEST = 200.0
 
 
-@kernel
+@subroutine
 def read_message(percept: Percept, data: bytes, rules: Rules, team: bytes, side: int) -> int:
     """Read one datagram sent to a player of `side`, whose quoted name is `team`."""
     if len(data) < 3 or data[0] != OPEN or data[-2] != CLOSE or data[-1] != NUL:
@@ -60,7 +60,7 @@ def read_message(percept: Percept, data: bytes, rules: Rules, team: bytes, side:
     return kind if at < FAILED else BROKEN
 
 
-@kernel
+@subroutine
 def _read_body(percept: Percept, data: bytes, at: int) -> int:
     _, at = read_number(data, find_group(data, at, b"(stamina"))
     percept.effort, at = read_within(data, at, 0.1, 2.0)
@@ -77,7 +77,7 @@ def _read_body(percept: Percept, data: bytes, at: int) -> int:
     return at
 
 
-@kernel
+@subroutine
 def _read_sight(percept: Percept, data: bytes, at: int, team: bytes, side: int) -> int:
     percept.flag.seen = percept.ball.seen = False
     percept.player_count = lines = flag_name = 0
@@ -110,7 +110,7 @@ def _read_sight(percept: Percept, data: bytes, at: int, team: bytes, side: int) 
     return at if at == len(data) - 2 else FAILED
 
 
-@kernel
+@subroutine
 def _read_sighting(sighting: Sighting, data: bytes, at: int) -> int:
     sighting.distance, at = read_within(data, at, 0.0, _FARTHEST)
     direction, at = read_within(data, at, -180.0, 180.0)
@@ -122,7 +122,7 @@ def _read_sighting(sighting: Sighting, data: bytes, at: int) -> int:
     return at
 
 
-@kernel
+@subroutine
 def _read_identity(player: Sighting, data: bytes, at: int, team: bytes, side: int) -> None:
     player.side, player.number = UNKNOWN_SIDE, 0
     if peek(data, at) == SPACE:
@@ -133,7 +133,7 @@ def _read_identity(player: Sighting, data: bytes, at: int, team: bytes, side: in
         player.number = int(read_within(data, at, 1.0, 11.0)[0])
 
 
-@kernel
+@subroutine
 def _read_facing(percept: Percept, data: bytes, letter: int, at: int) -> int:
     _, at = read_number(data, at)
     angle, at = read_within(data, at, -90.0, 90.0)
@@ -146,7 +146,7 @@ def _read_facing(percept: Percept, data: bytes, letter: int, at: int) -> int:
     return FAILED
 
 
-@kernel
+@subroutine
 def _flag_named(data: bytes, name: int) -> int:
     code = 0
     for place in range(min(8, after(data, name, CLOSE) - 1 - name)):
@@ -157,7 +157,7 @@ def _flag_named(data: bytes, name: int) -> int:
     return -1
 
 
-@kernel
+@subroutine
 def _read_truth(percept: Percept, data: bytes, at: int, rules: Rules) -> int:
     at = _read_motion(percept.true_ball, data, find_group(data, at, b"((b)"))
     player = find_group(data, at, b"((p ")
@@ -175,7 +175,7 @@ def _read_truth(percept: Percept, data: bytes, at: int, rules: Rules) -> int:
     return at
 
 
-@kernel
+@subroutine
 def _read_motion(truth: Truth, data: bytes, at: int) -> int:
     x, at = read_within(data, at, -_FARTHEST, _FARTHEST)
     y, at = read_within(data, at, -_FARTHEST, _FARTHEST)

@@ -4,7 +4,7 @@ Each function takes a position in a buffer and returns the next one. Reading pas
 NUL, and writing there is dropped, so no message can reach outside its buffer.
 """
 
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import subroutine
 from keepaway.core.records import Bytes
 
 NUL, SPACE, QUOTE, OPEN, CLOSE, PLUS, MINUS, POINT, ZERO, NINE, EXPONENT = b'\0 "()+-.09e'
@@ -12,12 +12,12 @@ FAILED = 1 << 30  # Past the end of any message, so everything read after a fail
 _LARGEST = 1e12
 
 
-@kernel
+@subroutine
 def peek(data: bytes, at: int) -> int:
     return int(data[at]) if 0 <= at < len(data) else NUL
 
 
-@kernel
+@subroutine
 def expect(data: bytes, at: int, text: bytes) -> int:
     for offset in range(len(text)):
         if peek(data, at + offset) != text[offset]:
@@ -25,12 +25,12 @@ def expect(data: bytes, at: int, text: bytes) -> int:
     return at + len(text)
 
 
-@kernel
+@subroutine
 def has(data: bytes, at: int, text: bytes) -> bool:
     return expect(data, at, text) < FAILED
 
 
-@kernel
+@subroutine
 def after(data: bytes, at: int, byte: int) -> int:
     """The position after the next `byte`."""
     while 0 <= at < len(data):
@@ -40,7 +40,7 @@ def after(data: bytes, at: int, byte: int) -> int:
     return FAILED
 
 
-@kernel
+@subroutine
 def find_group(data: bytes, at: int, opening: bytes) -> int:
     """The position after the next `opening`, which starts with a bracket."""
     while at < FAILED and not has(data, at, opening):
@@ -49,14 +49,14 @@ def find_group(data: bytes, at: int, opening: bytes) -> int:
     return expect(data, at, opening)
 
 
-@kernel
+@subroutine
 def skip_spaces(data: bytes, at: int) -> int:
     while peek(data, at) == SPACE:
         at += 1
     return at
 
 
-@kernel
+@subroutine
 def _digits(data: bytes, at: int, value: float) -> tuple[float, int]:
     while ZERO <= peek(data, at) <= NINE:
         if value > 1e30:
@@ -66,7 +66,7 @@ def _digits(data: bytes, at: int, value: float) -> tuple[float, int]:
     return value, at
 
 
-@kernel
+@subroutine
 def read_number(data: bytes, at: int) -> tuple[float, int]:
     at = skip_spaces(data, at)
     sign = -1.0 if peek(data, at) == MINUS else 1.0
@@ -90,13 +90,13 @@ def read_number(data: bytes, at: int) -> tuple[float, int]:
     return (sign * value, at) if value < _LARGEST and at < FAILED else (0.0, FAILED)
 
 
-@kernel
+@subroutine
 def read_within(data: bytes, at: int, low: float, high: float) -> tuple[float, int]:
     value, at = read_number(data, at)
     return (value, at) if low <= value <= high else (0.0, FAILED)
 
 
-@kernel
+@subroutine
 def write_byte(out: Bytes, at: int, byte: int) -> int:
     if not 0 <= at < len(out):
         return at
@@ -104,14 +104,14 @@ def write_byte(out: Bytes, at: int, byte: int) -> int:
     return at + 1
 
 
-@kernel
+@subroutine
 def write(out: Bytes, at: int, text: bytes) -> int:
     for offset in range(len(text)):
         at = write_byte(out, at, int(text[offset]))
     return at
 
 
-@kernel
+@subroutine
 def write_number(out: Bytes, at: int, value: float, scale: int) -> int:
     """A space, then `value` to the nearest 1/`scale` (a power of ten), with no trailing zeros."""
     at = write_byte(out, at, SPACE)

@@ -30,7 +30,7 @@ td { white-space: nowrap }
 th:first-child, td:first-child { text-align: left }
 figure { margin: 2em 0 }
 img { max-width: 100% }
-p, figcaption { color: #555 }
+p, figcaption, small { color: #555 }
 """
 
 
@@ -70,9 +70,14 @@ def _save(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def _stacked(cell: str) -> str:
+    """With its interval underneath, so that the table fits the page."""
+    return re.sub(r" (\[[-\d., ]+\])$", r"<br><small>\1</small>", escape(cell))
+
+
 def _table(study: Study) -> str:
     rows = (
-        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+        "".join(f"<{tag}>{_stacked(cell)}</{tag}>" for cell in row)
         for place, row in enumerate(readable_rows(study))
         for tag in ["td" if place else "th"]
     )

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from keepaway.core.compiled import entry, kernel
+from keepaway.core.compiled import entry, subroutine
 from keepaway.core.records import Bytes, Integers, Record
 from keepaway.rcss.commands import Requests, read_commands
 from keepaway.rcss.game import MAX_PLAYERS
@@ -68,7 +68,7 @@ def run_cycle(
     return ending
 
 
-@kernel
+@subroutine
 def _report(
     host: Host, index: int, teams: tuple[bytes, bytes], out: Bytes, lengths: Integers
 ) -> None:

@@ -5,7 +5,7 @@ Each function writes one NUL-terminated message and returns its length.
 
 import numpy as np
 
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import subroutine
 from keepaway.core.geometry import dot, unit, wrap
 from keepaway.core.records import Bytes
 from keepaway.rcss.landmarks import (
@@ -24,18 +24,18 @@ _GOAL = ord("g")
 _OUTWARD = np.array([1, 1j, -1, -1j])  # Of each line.
 
 
-@kernel
+@subroutine
 def _labelled(out: Bytes, at: int, label: bytes, value: float, scale: int) -> int:
     return write_number(out, write(out, at, label), value, scale)
 
 
-@kernel
+@subroutine
 def _write_view(out: Bytes, at: int, player: Player) -> int:
     width = player.view_width
     return write(out, at, b"narrow" if width == NARROW else b"wide" if width == WIDE else b"normal")
 
 
-@kernel
+@subroutine
 def write_body(out: Bytes, world: World, index: int, version: int, felt: Percept) -> int:
     player = world.players[index]
     feel(player, felt)
@@ -65,7 +65,7 @@ def write_body(out: Bytes, world: World, index: int, version: int, felt: Percept
     return write(out, at, b" (focus_point 0 0))\0" if version >= 18 else b")\0")
 
 
-@kernel
+@subroutine
 def write_sight(
     out: Bytes, world: World, index: int, eye: Eye, teams: tuple[bytes, bytes], seen: Sighting
 ) -> int:
@@ -91,7 +91,7 @@ def write_sight(
     return write(out, _write_line(out, at, eye), b")\0")
 
 
-@kernel
+@subroutine
 def _write_sighting(out: Bytes, at: int, seen: Sighting) -> int:
     at = _labelled(out, at, b")", seen.distance, 10)
     at = write_number(out, at, float(seen.direction), 1)
@@ -101,7 +101,7 @@ def _write_sighting(out: Bytes, at: int, seen: Sighting) -> int:
     return at
 
 
-@kernel
+@subroutine
 def _write_player(
     out: Bytes, at: int, seen: Sighting, other: Player, eye: Eye, teams: tuple[bytes, bytes]
 ) -> int:
@@ -118,7 +118,7 @@ def _write_player(
     return write(out, at, b")")
 
 
-@kernel
+@subroutine
 def _write_line(out: Bytes, at: int, eye: Eye) -> int:
     """The side line that the gaze meets. Play never leaves the pitch, so there is just one."""
     gaze, line, distance = unit(eye.facing), 0, 1e9
@@ -134,7 +134,7 @@ def _write_line(out: Bytes, at: int, eye: Eye) -> int:
     return write(out, at, b")")
 
 
-@kernel
+@subroutine
 def write_truth(out: Bytes, world: World, index: int, version: int) -> int:
     at = _labelled(out, 0, b"(fullstate", float(world.time), 1)
     at = _write_view(out, write(out, at, b" (pmode play_on) (vmode high "), world.players[index])
@@ -156,7 +156,7 @@ def write_truth(out: Bytes, world: World, index: int, version: int) -> int:
     return write(out, at, b"))\0")
 
 
-@kernel
+@subroutine
 def _write_motion(out: Bytes, at: int, body: Body) -> int:
     for value in (body.pos.real, body.pos.imag, body.vel.real, body.vel.imag):
         at = write_number(out, at, value, 100_000)
