@@ -11,7 +11,7 @@ RUN python3 -m venv /opt/keepaway \
 
 # Open to any user, so that a run can take the id of whoever owns the results.
 ENV PATH=/opt/keepaway/bin:${PATH} NUMBA_CACHE_DIR=/var/cache/keepaway MPLCONFIGDIR=/tmp/matplotlib
-RUN umask 000 && mkdir /results /var/cache/keepaway \
+RUN umask 000 && mkdir -p /results /var/cache/keepaway \
  && python -c "from keepaway.backends.starting import compile_backend as c; c('sim'); c('mock')"
 
 USER 1000:1000
