@@ -43,7 +43,8 @@ def summarise(result: Run | Outcome | Comparison) -> None:
 
 def _summarise_run(run: Run) -> None:
     record = run.record
-    episodes = f"{record['episodes']:,} episodes on {record['backend']}"
+    count, place = record["episodes"], record["backend"].replace("joined", "the joined server")
+    episodes = f"{count:,} episode{'s' * (count != 1)} on {place}"
     if run.mean_hold_seconds is None:
         print(f"No episode ended in {record['cycles']:,} cycles.")
     elif record["hold_error_seconds"] is None:
