@@ -21,7 +21,7 @@ from pathlib import Path
 
 _NEW_NETWORK, _NEW_USER = 0x40000000, 0x10000000
 _SET_INTERFACE_FLAGS, _INTERFACE_UP = 0x8914, 1
-_SET_PARENT_DEATH_SIGNAL, _SET_TIMER_SLACK = 1, 29
+_SET_PARENT_DEATH_SIGNAL = 1
 _LINUX = sys.platform == "linux"
 
 
@@ -40,12 +40,9 @@ def _bound(host: str) -> socket.socket:
     return udp
 
 
-def _prepare_server() -> None:
+def _die_with_parent() -> None:
     if _LINUX:
-        libc = ctypes.CDLL(None)
-        libc.prctl(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
-        # The server sleeps 1 µs between looks for our answers, which by default lasts 50.
-        libc.prctl(_SET_TIMER_SLACK, 1)
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
 
 
 def _supervise(channel: socket.socket, count: int, folder: Path, command: list[str]) -> None:
@@ -55,7 +52,7 @@ def _supervise(channel: socket.socket, count: int, folder: Path, command: list[s
     for udp in placeholders.values():
         udp.close()
     command += [f"server::{name}={port}" for name, port in ports.items()]
-    server = subprocess.Popen(command, cwd=folder, preexec_fn=_prepare_server)
+    server = subprocess.Popen(command, cwd=folder, preexec_fn=_die_with_parent)
     try:
         greeting = f"{server.pid} {ports['port']}".encode()
         socket.send_fds(channel, [greeting], [udp.fileno() for udp in sockets])
