@@ -3,6 +3,7 @@ import json
 import re
 import signal
 import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -128,7 +129,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results():
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_worker_outlives_a_comparison(stop):
     Path("e.toml").write_text(EXPERIMENT.replace("hours = 0.4", "hours = 500"))
-    with started("compare", "e.toml", "--out", "a") as process:
+    in_background = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    with started("compare", "e.toml", "--out", "a", preexec_fn=in_background) as process:
         wait_for(lambda: list(Path("a").glob(".scratch/*/episodes.kwy")))
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)

@@ -181,7 +181,8 @@ def main() -> None:
     # Nothing here multiplies large matrices, and idle BLAS threads spin on the server's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(10_000)  # Collecting while Numba is imported only delays the start.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGTERM, signal.SIGINT):  # A script's `&` starts us deaf to SIGINT.
+        signal.signal(stop, signal.default_int_handler)
     sys.exit(dispatch(sys.argv[1:]))
 
 
