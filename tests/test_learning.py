@@ -7,7 +7,7 @@ from helpers import compiled, rows
 from keepaway.core.records import allocate, view
 from keepaway.learning.agent import LEARNED, decide, end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
-from keepaway.learning.mappings import full_mapping, nearest
+from keepaway.learning.mappings import named_mapping, whole
 from keepaway.learning.state import Cast, fill_state, set_cast
 from keepaway.learning.values import Layer, Tiling, ValueFunction
 from keepaway.rcss.game import Field, Task
@@ -30,20 +30,20 @@ def learner(rates, learners=4, **tiling):
 def test_a_state_worked_by_hand():
     scene = scene_of(3 + 4j, [3 - 4j, 9 + 4j], [3 - 1j, 6 + 8j])
     distances = [5, 6, 8, 5, 5, 97**0.5, 5, 10**0.5, 10, 5, 3]
-    assert state_of(scene, nearest(Task(3, 2))) == pytest.approx([*distances, 53.1301, 0], abs=1e-4)
+    assert state_of(scene, whole(Task(3, 2))) == pytest.approx([*distances, 53.1301, 0], abs=1e-4)
 
 
 @pytest.mark.parametrize(("task", "count"), [("3v2", 13), ("4v3", 19), ("5v4", 25), ("11v11", 63)])
 def test_state_matches_the_obvious_version(task, count):
     task = Task.parse(task)
     holder, mates, takers = scatter(np.random.default_rng(0), task)
-    state = state_of(scene_of(holder, mates[::-1], takers[::-1]), nearest(task))
+    state = state_of(scene_of(holder, mates[::-1], takers[::-1]), whole(task))
     assert len(state) == count
     assert state == pytest.approx(naive.state(holder, mates, takers), abs=1e-5)
 
 
 def test_each_of_the_nine_instances_is_the_3v2_state_of_its_players():
-    instances, rng = full_mapping(TARGET, Task(3, 2)).instances, np.random.default_rng(1)
+    instances, rng = named_mapping("all", TARGET, Task(3, 2), "own").instances, np.random.default_rng(1)
     assert len(set(instances)) == 9
     for holder, mates, takers in (scatter(rng, TARGET) for _ in range(20)):
         scene = scene_of(holder, mates, takers)

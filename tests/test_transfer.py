@@ -8,7 +8,7 @@ from helpers import ROOT, command, compiled
 from keepaway.learning import transfer
 from keepaway.learning.agent import LEARNED, decide, end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
-from keepaway.learning.mappings import full_mapping, read_mapping, single_mapping
+from keepaway.learning.mappings import named_mapping, read_mapping
 from keepaway.learning.tiles import evaluate
 from keepaway.learning.values import Layer, Tiling, ValueFunction
 from keepaway.rcss.game import Field, Task
@@ -32,7 +32,7 @@ CHAINED = ValueFunction(
         map(
             noisy,
             transfer.tied(
-                transfer.prior(blank(MIDDLE), SOURCE, full_mapping(MIDDLE, SMALL)), Field()
+                transfer.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL)), Field()
             ),
         )
     ),
@@ -48,7 +48,7 @@ def source_values(source, position, instance):
 
 @pytest.mark.parametrize(("target", "source"), [(MIDDLE, SOURCE), (LARGE, CHAINED)])
 def test_advice_and_prior_read_the_source_at_every_instance(target, source):
-    mapping, position = full_mapping(target, source.task), scatter(np.random.default_rng(1), target)
+    mapping, position = named_mapping("all", target, source.task), scatter(np.random.default_rng(1), target)
     expected = [source_values(source, position, instance) for instance in mapping.instances]
     tiles = assemble(Policy(LEARNED, None, transfer.advisor(source, mapping)), target, 0).source
     compiled(evaluate)(tiles, 0, scene_of(*position))
@@ -63,14 +63,14 @@ def test_advice_and_prior_read_the_source_at_every_instance(target, source):
 
 
 def test_reuse_gives_the_further_pass_the_last_source_pass():
-    mapping, position = single_mapping(MIDDLE, SMALL), scatter(np.random.default_rng(2), MIDDLE)
+    mapping, position = named_mapping("single", MIDDLE, SMALL), scatter(np.random.default_rng(2), MIDDLE)
     q = ValueFunction(MIDDLE, transfer.prior(blank(MIDDLE), SOURCE, mapping))
     expected = source_values(SOURCE, position, mapping.instances[0])[[0, 1, 2, 2]]
     assert values_of(q, position) == pytest.approx(expected, rel=1e-5)
 
 
 def test_copy_gives_further_players_the_last_source_players_role():
-    (copied,) = transfer.copy(blank(MIDDLE), SOURCE, single_mapping(MIDDLE, SMALL))
+    (copied,) = transfer.copy(blank(MIDDLE), SOURCE, named_mapping("single", MIDDLE, SMALL))
     variables = [0, 1, 2, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, 9, 10, 10, 11, 12, 12]
     expected = SOURCE.layers[0].table.mean(axis=0)[variables][:, [0, 1, 2, 2]]
     assert all(np.array_equal(table, expected) for table in copied.table)
@@ -78,7 +78,7 @@ def test_copy_gives_further_players_the_last_source_players_role():
 
 def test_copy_resamples_a_source_with_other_tiles():
     same, finer = (
-        ValueFunction(MIDDLE, transfer.copy(layer, SOURCE, single_mapping(MIDDLE, SMALL)))
+        ValueFunction(MIDDLE, transfer.copy(layer, SOURCE, named_mapping("single", MIDDLE, SMALL)))
         for layer in (blank(MIDDLE), blank(MIDDLE, tile_metres=1.5, tile_degrees=5))
     )
     position = scatter(np.random.default_rng(3), MIDDLE)
@@ -86,7 +86,7 @@ def test_copy_resamples_a_source_with_other_tiles():
 
 
 def test_tied_learning_spreads_to_other_actions_and_leaves_the_source_alone():
-    layers = transfer.prior(blank(MIDDLE), SOURCE, full_mapping(MIDDLE, SMALL))
+    layers = transfer.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL))
     q, position = (
         ValueFunction(MIDDLE, transfer.tied(layers, Field())),
         scatter(np.random.default_rng(4), MIDDLE),

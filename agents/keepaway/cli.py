@@ -140,11 +140,11 @@ def mapping(
     single: Annotated[bool, typer.Option("--single", help="Only the nearest players.")] = False,
 ) -> None:
     """Print the instances of SOURCE in TARGET as a mapping file."""
-    from keepaway.learning.mappings import format_mapping, full_mapping, single_mapping
+    from keepaway.learning.mappings import format_mapping, named_mapping
     from keepaway.rcss.game import Task
 
-    make = single_mapping if single else full_mapping
-    print(format_mapping(make(Task.parse(target), Task.parse(source))), end="")
+    name = "single" if single else "nearest"
+    print(format_mapping(named_mapping(name, Task.parse(target), Task.parse(source))), end="")
 
 
 @app.command()

@@ -11,7 +11,7 @@ from keepaway.experiments.settings import Settings
 from keepaway.learning import agent, transfer
 from keepaway.learning.assembly import Policy, Rates
 from keepaway.learning.external import Learner, import_learner
-from keepaway.learning.mappings import Mapping, full_mapping, read_mapping, single_mapping
+from keepaway.learning.mappings import NAMED_MAPPINGS, Mapping, named_mapping, read_mapping
 from keepaway.learning.qfile import SHIPPED, load_q, pack
 from keepaway.learning.values import Layer, ValueFunction
 from keepaway.rcss.game import Task
@@ -70,11 +70,11 @@ def _fixed(settings: Settings, name: str, task: Task) -> Keepers:
 
 def choose_mapping(settings: Settings, source: Task) -> Mapping:
     target, takes_one = settings.game.task, settings.method in _ONE_INSTANCE_METHODS
-    if settings.mapping == SINGLE or (takes_one and not settings.mapping):
-        return single_mapping(target, source)
-    if not settings.mapping:
-        return full_mapping(target, source)
-    mapping = read_mapping(Path(settings.mapping).expanduser())
+    name = settings.mapping or (SINGLE if takes_one else "nearest")
+    if name in NAMED_MAPPINGS:
+        mapping = named_mapping(name, target, source)
+    else:
+        mapping = read_mapping(Path(name).expanduser())
     if (mapping.target, mapping.source) != (target, source):
         raise InputError(
             f"{settings.mapping} maps {mapping.target} from {mapping.source},"

@@ -9,7 +9,7 @@ import numpy as np
 from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.agent import Agent, Plan
-from keepaway.learning.mappings import nearest
+from keepaway.learning.mappings import whole
 from keepaway.learning.state import MAX_VARIABLES, set_cast
 from keepaway.learning.tiles import Term, Tiles
 from keepaway.learning.transfer import Advisor
@@ -43,7 +43,7 @@ def assemble(policy: Policy, task: Task, seed: int, time: int = 0) -> Agent:
     plan.policy, plan.alpha, plan.epsilon = policy.kind, rates.alpha, rates.epsilon
     plan.trace_decay, plan.latest.time = rates.trace_decay, -1
     plan.fading_per_cycle = 1 / (rates.fade_hours * CYCLES_PER_HOUR) if rates.fade_hours else 0.0
-    set_cast(plan.everyone, *nearest(task))
+    set_cast(plan.everyone, *whole(task))
     seed_chance(plan.chance, seed, _AGENT_STREAM, time)
 
     layers, advisor = policy.q.layers if policy.q else (), policy.advisor

@@ -1,10 +1,11 @@
 """Which instances of a smaller source task are found in a target task."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import StrictInt
 
@@ -12,8 +13,13 @@ from keepaway.core.errors import InputError
 from keepaway.core.validation import Checked, read_toml
 from keepaway.rcss.game import Task
 
-FORMAT = 1
+FORMAT = 2
 MAX_INSTANCES = 10_000
+NAMED_MAPPINGS = ("nearest", "all", "single")
+
+# An instance's state is copied out of the target's, or worked out for its own players alone.
+States: TypeAlias = Literal["copied", "own"]
+_Players: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 class Instance(NamedTuple):
@@ -21,6 +27,7 @@ class Instance(NamedTuple):
 
     mates: tuple[int, ...]
     takers: tuple[int, ...]
+    watched: tuple[int, ...]  # The takers who count in a team-mate's gap and angle.
 
     @property
     def actions(self) -> tuple[int, ...]:
@@ -33,11 +40,22 @@ class Mapping:
     target: Task
     source: Task
     instances: tuple[Instance, ...]
+    states: States
+
+    @classmethod
+    def of(cls, target: Task, source: Task, players: Iterable[_Players], states: States) -> Self:
+        everyone = whole(target).takers
+        instances = tuple(
+            Instance(mates, takers, everyone if states == "copied" else takers)
+            for mates, takers in players
+        )
+        return cls(target, source, instances, states)
 
 
-def nearest(task: Task) -> Instance:
-    """The instance of `task` made of the players nearest the holder."""
-    return Instance(tuple(range(task.keepers - 1)), tuple(range(task.takers)))
+def whole(task: Task) -> Instance:
+    """The instance of `task` in itself."""
+    takers = tuple(range(task.takers))
+    return Instance(tuple(range(task.keepers - 1)), takers, takers)
 
 
 def check_smaller(target: Task, source: Task) -> None:
@@ -52,23 +70,18 @@ def check_count(count: int, what: str) -> None:
         raise InputError(f"{what} has {count:,} instances, and the limit is {MAX_INSTANCES:,}")
 
 
-def single_mapping(target: Task, source: Task) -> Mapping:
-    check_smaller(target, source)
-    return Mapping(target, source, (nearest(source),))
+def named_mapping(name: str, target: Task, source: Task, states: States = "copied") -> Mapping:
+    """`all` instances, those with the `nearest` takers, or the `single` one of the nearest players.
 
-
-def full_mapping(target: Task, source: Task) -> Mapping:
-    """Every instance, the nearest players' first."""
+    The nearest players' instance comes first.
+    """
     check_smaller(target, source)
-    mates, takers = nearest(target)
+    mates = whole(source if name == "single" else target).mates
+    takers = whole(target if name == "all" else source).takers
     count = math.comb(len(mates), source.keepers - 1) * math.comb(len(takers), source.takers)
     check_count(count, f"{target} from {source}")
-    instances = tuple(
-        Instance(some_mates, some_takers)
-        for some_mates in combinations(mates, source.keepers - 1)
-        for some_takers in combinations(takers, source.takers)
-    )
-    return Mapping(target, source, instances)
+    players = product(combinations(mates, source.keepers - 1), combinations(takers, source.takers))
+    return Mapping.of(target, source, players, states)
 
 
 def format_mapping(mapping: Mapping) -> str:
@@ -80,6 +93,7 @@ def format_mapping(mapping: Mapping) -> str:
     return (
         "# Players are numbered by their distance to the holder, who is keeper 1.\n"
         f'format = {FORMAT}\ntarget = "{mapping.target}"\nsource = "{mapping.source}"\n'
+        f'states = "{mapping.states}"\n'
         f"instances = [\n{rows}]\n"
     )
 
@@ -92,28 +106,32 @@ class _WrittenInstance(Checked):
 class _WrittenMapping(Checked):
     target: str
     source: str
+    states: States | None = None
     instances: list[_WrittenInstance]
 
 
-def read_mapping(path: Path) -> Mapping:
+def read_mapping(path: Path, states: States | None = None) -> Mapping:
+    """`states` is for a file that does not say."""
     written = _WrittenMapping.check(read_toml(path, FORMAT), path)
     try:
         target, source = Task.parse(written.target), Task.parse(written.source)
         check_smaller(target, source)
         check_count(len(written.instances), "the mapping")
+        if states and written.states not in (None, states):
+            raise InputError(f"its states are {written.states}, and this run asks for {states}")
         if not written.instances:
             raise InputError("the mapping has no instances")
-        numbers: dict[Instance, int] = {}
+        numbers: dict[_Players, int] = {}
         for number, players in enumerate(written.instances, 1):
             instance = _instance(f"instance {number}", players, target, source)
             if numbers.setdefault(instance, number) != number:
                 raise InputError(f"instance {number} repeats instance {numbers[instance]}")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return Mapping(target, source, tuple(numbers))
+    return Mapping.of(target, source, numbers, written.states or states or "copied")
 
 
-def _instance(name: str, written: _WrittenInstance, target: Task, source: Task) -> Instance:
+def _instance(name: str, written: _WrittenInstance, target: Task, source: Task) -> _Players:
     for role, players, needed, available in (
         ("keeper", written.keepers, source.keepers, target.keepers),
         ("taker", written.takers, source.takers, target.takers),
@@ -128,4 +146,4 @@ def _instance(name: str, written: _WrittenInstance, target: Task, source: Task) 
     if 1 not in written.keepers:
         raise InputError(f"{name} is missing keeper 1, the holder")
     mates = sorted(keeper - 2 for keeper in written.keepers if keeper != 1)
-    return Instance(tuple(mates), tuple(sorted(taker - 1 for taker in written.takers)))
+    return tuple(mates), tuple(sorted(taker - 1 for taker in written.takers))

@@ -12,7 +12,7 @@ from keepaway.learning.mappings import Instance, check_count
 from keepaway.learning.values import Layer, Tiling, ValueFunction
 from keepaway.rcss.game import Task
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "weights.npz"
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -47,6 +47,8 @@ def pack(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
         arrays[f"table_{index}"], arrays[f"mix_{index}"] = layer.table, layer.mix
         arrays[f"mates_{index}"] = np.array([instance.mates for instance in layer.instances])
         arrays[f"takers_{index}"] = np.array([instance.takers for instance in layer.instances])
+        if any(instance.watched != instance.takers for instance in layer.instances):
+            arrays[f"watched_{index}"] = np.array([each.watched for each in layer.instances])
     layers = [{"tiling": layer.tiling.model_dump(), "rate": layer.rate} for layer in q.layers]
     return {"task": str(q.task), "layers": layers}, arrays
 
@@ -77,6 +79,7 @@ def _layer(task: Task, index: int, entry: dict[str, Any], arrays: Arrays) -> Lay
     mates, takers = (
         arrays[f"{role}_{index}"].astype(int, casting="safe") for role in ("mates", "takers")
     )
+    watched = arrays.get(f"watched_{index}", takers).astype(int, casting="safe")
     rate = float(entry["rate"])
     if not (np.isfinite(table).all() and np.isfinite(mix).all() and np.isfinite(rate)):
         raise InputError("holds NaN or infinite values")
@@ -94,8 +97,11 @@ def _layer(task: Task, index: int, entry: dict[str, Any], arrays: Arrays) -> Lay
         and mix.shape == (count, task.keepers, actions)
         and 0 <= mates.min() <= mates.max() < task.keepers - 1
         and 0 <= takers.min() <= takers.max() < task.takers
+        and watched.shape[:-1] == (count,)
+        and watched.shape[-1] <= task.takers
+        and 0 <= watched.min() <= watched.max() < task.takers
     ):
         raise ValueError
-    rows = zip(mates.tolist(), takers.tolist(), strict=True)
-    instances = tuple(Instance(tuple(some), tuple(others)) for some, others in rows)
+    rows = zip(mates.tolist(), takers.tolist(), watched.tolist(), strict=True)
+    instances = tuple(Instance(*map(tuple, row)) for row in rows)
     return Layer(own, Tiling.check(entry["tiling"]), table, instances, mix, rate)

@@ -44,9 +44,14 @@ class Cast(Record):
     taker_count: int
     mates: Annotated[list[int], MAX_SIDE]
     takers: Annotated[list[int], MAX_SIDE]
+    watched_count: int
+    watched: Annotated[list[int], MAX_SIDE]
 
 
-def set_cast(cast: Cast, mates: tuple[int, ...], takers: tuple[int, ...]) -> None:
+def set_cast(
+    cast: Cast, mates: tuple[int, ...], takers: tuple[int, ...], watched: tuple[int, ...]
+) -> None:
+    cast.watched_count, cast.watched[: len(watched)] = len(watched), watched
     cast.mate_count, cast.taker_count = len(mates), len(takers)
     cast.mates[: len(mates)], cast.takers[: len(takers)] = mates, takers
 
@@ -85,7 +90,7 @@ def measure_scene(scene: Scene) -> None:
 
 @kernel
 def fill_state(state: list[float], scene: Scene, cast: Cast) -> int:
-    """Write the state of the game among `cast` alone, and return how many variables it has."""
+    """Write the state of an instance, and return how many variables it has."""
     mates, takers = cast.mate_count, cast.taker_count
     to_holder, to_centre, openness = 1, 1 + mates + takers, 1 + 2 * (mates + takers)
     state[0] = length(scene.holder)
@@ -97,8 +102,8 @@ def fill_state(state: list[float], scene: Scene, cast: Cast) -> int:
         mate = scene.mates[cast.mates[slot]]
         state[to_holder + slot], state[to_centre + slot] = mate.to_holder, mate.to_centre
         gap, angle = 1e3, 180.0
-        for taker_slot in range(takers):
-            rank = cast.takers[taker_slot]
+        for taker_slot in range(cast.watched_count):
+            rank = cast.watched[taker_slot]
             gap, angle = min(gap, mate.gaps[rank]), min(angle, mate.angles[rank])
         state[openness + slot], state[openness + mates + slot] = gap, angle
     return openness + 2 * mates

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from keepaway.learning.mappings import Instance, Mapping, check_count, nearest
+from keepaway.learning.mappings import Instance, Mapping, check_count, whole
 from keepaway.learning.values import Layer, ValueFunction
 from keepaway.rcss.game import Field, Task
 
@@ -38,16 +38,16 @@ def advisor(source: ValueFunction, mapping: Mapping) -> Advisor:
 def copy(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, ...]:
     """Weight copying (Taylor, Stone and Liu 2007) through a mapping of one instance."""
     (instance,) = mapping.instances
-    whole, *borrowed = source.mean().layers
+    first, *borrowed = source.mean().layers
     variables = _source_variables(mapping.target, mapping.source, instance)
-    table = whole.table[0][np.ix_(variables, _source_actions(mapping.target, instance))]
+    table = first.table[0][np.ix_(variables, _source_actions(mapping.target, instance))]
     # The source may have been tiled otherwise, or trained on another field.
     angles = mapping.target.keepers - 1
     middles = np.arange(blank.table.shape[-1]) + 0.5
     copied = np.empty_like(blank.table)
     for rows, stretch in (
-        (slice(-angles), whole.tiling.cells_per_metre / blank.tiling.cells_per_metre),
-        (slice(-angles, None), whole.tiling.cells_per_degree / blank.tiling.cells_per_degree),
+        (slice(-angles), first.tiling.cells_per_metre / blank.tiling.cells_per_metre),
+        (slice(-angles, None), first.tiling.cells_per_degree / blank.tiling.cells_per_degree),
     ):
         copied[:, rows] = table[rows].take((middles * stretch).astype(int), axis=-1, mode="clip")
     return (replace(blank, table=copied), *(_mean_over(mapping, layer) for layer in borrowed))
@@ -68,18 +68,18 @@ def tied(layers: tuple[Layer, ...], field: Field) -> tuple[Layer, ...]:
     and the target's. The other is shared between passes: it values the holder and the takers with
     one team-mate at a time.
     """
-    whole, *borrowed = layers
-    task, learners, mates = whole.task, len(whole.table), whole.task.keepers - 1
-    coarse = whole.tiling.widened(_TIED_COARSENESS)
+    first, *borrowed = layers
+    task, learners, mates = first.task, len(first.table), first.task.keepers - 1
+    coarse = first.tiling.widened(_TIED_COARSENESS)
     baseline = Layer.blank(task, coarse, field, learners)
     baseline = replace(baseline, table=baseline.table[:, :, :1], mix=np.ones((1, task.keepers, 1)))
     mix = np.zeros((mates, task.keepers, 2))
     mix[:, 0, 0] = 1 / mates
     mix[range(mates), range(1, task.keepers), 1] = 1
-    instances = tuple(Instance((mate,), nearest(task).takers) for mate in range(mates))
+    instances = tuple(whole(task)._replace(mates=(mate,)) for mate in range(mates))
     passes = Layer.blank(Task(2, task.takers), coarse, field, learners)
     passes = replace(passes, instances=instances, mix=mix)
-    return (replace(whole, rate=_TIED_WHOLE_RATE), *borrowed, baseline, passes)
+    return (replace(first, rate=_TIED_WHOLE_RATE), *borrowed, baseline, passes)
 
 
 def _within(mapping: Mapping, layer: Layer) -> tuple[Instance, ...]:
@@ -89,6 +89,10 @@ def _within(mapping: Mapping, layer: Layer) -> tuple[Instance, ...]:
         Instance(
             tuple(outer.mates[mate] for mate in inner.mates),
             tuple(outer.takers[taker] for taker in inner.takers),
+            # What watched the whole source task watches whatever stands for that.
+            outer.watched
+            if len(inner.watched) == mapping.source.takers
+            else tuple(outer.takers[taker] for taker in inner.watched),
         )
         for outer in mapping.instances
         for inner in layer.instances

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field as Limits
 
 from keepaway.core.validation import Checked
-from keepaway.learning.mappings import Instance, nearest
+from keepaway.learning.mappings import Instance, whole
 from keepaway.rcss.game import Field, Task
 
 
@@ -50,7 +50,7 @@ class Layer:
     def blank(cls, task: Task, tiling: Tiling, field: Field, learners: int) -> Self:
         """A table of zeros over the whole of `task`."""
         table = np.zeros((learners, task.variables, task.keepers, tiling.cells(field)), np.float32)
-        return cls(task, tiling, table, (nearest(task),), np.eye(task.keepers)[np.newaxis], 1.0)
+        return cls(task, tiling, table, (whole(task),), np.eye(task.keepers)[np.newaxis], 1.0)
 
 
 @dataclass(frozen=True)
