@@ -11,12 +11,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from keepaway.backends.monitor import Monitor
-from keepaway.backends.real import ENVIRONMENT, own_second, server_arguments
-from keepaway.backends.server import Server
-from keepaway.backends.udp import LOOPBACK
+from keepaway.backends.network.server import Server
+from keepaway.backends.network.udp import LOOPBACK
+from keepaway.backends.servers.real import ENVIRONMENT, own_second, server_arguments
+from keepaway.backends.viewing.monitor import Monitor
 from keepaway.rcss.game import Game, Side
-from keepaway.rcss.kwy import EpisodeLog, read_kwy
+from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
 from keepaway.rcss.parameters import DEFAULT_PORT
 
 KEEPAWAY = [sys.executable, "-m", "keepaway"]

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from arena import open_arena
+from keepaway.backends.servers.supervisor import isolate
 from keepaway.backends.starting import compile_backend
-from keepaway.backends.supervisor import isolate
 from keepaway.rcss.game import Game, Task
 from summary import Sample
 

@@ -7,8 +7,8 @@ import time
 import psutil
 
 import keepaway
-from keepaway.experiments.status import Status
 from keepaway.rcss.game import CYCLES_PER_HOUR
+from keepaway.runs.status import Status
 
 _PARTS = 5
 

@@ -15,10 +15,10 @@ from contextlib import closing
 from pathlib import Path
 
 from arena import open_arena
-from keepaway.backends.rcssserver import start_server
-from keepaway.backends.squad import Squad
-from keepaway.backends.supervisor import isolate
-from keepaway.backends.udp import BUFFER
+from keepaway.backends.client.connections import Connections
+from keepaway.backends.network.udp import BUFFER
+from keepaway.backends.servers.rcssserver import start_server
+from keepaway.backends.servers.supervisor import isolate
 from keepaway.rcss.game import CYCLES_PER_HOUR, Game, Task
 from timing import Timing, time_commands
 
@@ -39,9 +39,9 @@ def idle_speed(game: Game) -> float:
     """The server's own limit, from its start to its end: each `(think)` gets a turn at once."""
     began, cycles = time.perf_counter(), _HOURS["rcssserver"] * CYCLES_PER_HOUR
     sides = ["keepers"] * game.task.keepers + ["takers"] * game.task.takers
-    with closing(Squad(start_server(game, real_time=False), sides, game.task)) as squad:
-        squad.monitor.kick_off()
-        ends = [(member.udp.recv, member.udp.sendto, member.peer) for member in squad.members]
+    with closing(Connections(start_server(game, real_time=False), sides, game.task)) as connections:
+        connections.monitor.kick_off()
+        ends = [(member.udp.recv, member.udp.sendto, member.peer) for member in connections.members]
         for cycle in range(cycles):
             # The first player joined a cycle before the others.
             for receive, send, peer in ends if cycle else ends[:1]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keepaway.rcss.kwy import EpisodeLog
+from keepaway.rcss.logs.kwy import EpisodeLog
 
 _FEWEST_EPISODES = 200
 

@@ -12,11 +12,11 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+from keepaway.backends.client.connections import Connections
+from keepaway.backends.network.udp import BUFFER, send_text, text_of
 from keepaway.backends.programs import find_server
-from keepaway.backends.rcssserver import LocalServer
-from keepaway.backends.real import own_second, server_arguments
-from keepaway.backends.squad import Squad
-from keepaway.backends.udp import BUFFER, send_text, text_of
+from keepaway.backends.servers.rcssserver import LocalServer
+from keepaway.backends.servers.real import own_second, server_arguments
 from keepaway.rcss.game import Field, Game, Task
 
 FOLDER = Path(__file__).with_name("recordings")
@@ -57,9 +57,9 @@ def record(options, cycles, with_sights, chases):
     server, lines, chance = LocalServer(), [], random.Random(0)
     with own_second():
         server.start([str(find_server()), *arguments], GAME.task.players + 2)
-    with closing(Squad(server, ["keepers"] * 3 + ["takers"] * 2, GAME.task)) as squad:
-        squad.monitor.kick_off()
-        first = squad.members[
+    with closing(Connections(server, ["keepers"] * 3 + ["takers"] * 2, GAME.task)) as connections:
+        connections.monitor.kick_off()
+        first = connections.members[
             0
         ]  # It joined a cycle before the others, and the server waits for it.
         while text_of(first.udp.recv(BUFFER)) != "(think)":
@@ -67,7 +67,7 @@ def record(options, cycles, with_sights, chases):
         send_text(first.udp, "(done)", first.peer)
         clock = 0
         while clock < cycles:
-            for index, member in enumerate(squad.members):
+            for index, member in enumerate(connections.members):
                 truth = None
                 while (text := text_of(member.udp.recv(BUFFER))) != "(think)":
                     if stamp := re.match(r"\((see|sense_body|fullstate|hear) ([1-9]\d*) ", text):

@@ -10,7 +10,7 @@ import pytest
 
 import keepaway
 from helpers import KEEPAWAY, assert_consecutive, command, record, rows
-from keepaway.rcss.rcg import read_rcg
+from keepaway.rcss.logs.rcg import read_rcg
 
 
 def test_the_whole_job(backend, capsys):

@@ -16,8 +16,8 @@ import images
 from helpers import ROOT, assert_consecutive, command, record, rows, started, wait_for
 from keepaway import InputError
 from keepaway.backends.choice import DEFAULT_IMAGE
-from keepaway.backends.docker import connect_engine
 from keepaway.backends.programs import find_server, has_server
+from keepaway.backends.servers.docker import connect_engine
 from keepaway.rcss.game import Game, Task
 from keepaway.rcss.parameters import keepaway_options
 

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from helpers import compiled
-from keepaway.backends.client import compile_client
+from keepaway.backends.client.udp_session import compile_client
 from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.agent import HAND_CODED
 from keepaway.learning.assembly import Policy, assemble
-from keepaway.player.team import set_up_team
-from keepaway.player.wire import Wire
-from keepaway.rcss.commands import LONGEST_REPLY, Requests, read_commands
+from keepaway.player.datagrams import ClientState
+from keepaway.player.team import set_up_players
 from keepaway.rcss.messages import Command
-from keepaway.rcss.parse import BROKEN
-from keepaway.rcss.text import read_number, write_number
+from keepaway.rcss.protocol.commands import LONGEST_REPLY, Requests, read_commands
+from keepaway.rcss.protocol.parse import BROKEN
+from keepaway.rcss.protocol.text import read_number, write_number
 from playback import recording
 from record import GAME
 
@@ -54,25 +54,25 @@ def mutated(data, chance):
 
 def test_whatever_a_player_is_told_its_reply_is_well_formed():
     receive, respond, change_episode = compile_client()
-    chance, messages, wires = (
+    chance, messages, clients = (
         random.Random(0),
         samples("see", "sense_body", "fullstate"),
-        allocate(Wire),
+        allocate(ClientState),
     )
     agent = assemble(Policy(HAND_CODED), GAME.task, 0)
     out, lengths = np.zeros((1, LONGEST_REPLY), np.uint8), np.zeros(1, np.int64)
     command, requests, percept = (
         view(allocate(Command)),
         view(allocate(Requests)),
-        view(wires).team.percepts[0],
+        view(clients).team.percepts[0],
     )
     for turn in range(ROUNDS):
-        set_up_team(view(wires).team, GAME, [turn % 5])
+        set_up_players(view(clients).team, GAME, [turn % 5])
         if turn % 50 == 0:
-            change_episode(wires, agent, turn, True)
-        receive(wires, 0, b'"keepers"', mutated(chance.choice(messages), chance))
+            change_episode(clients, agent, turn, True)
+        receive(clients, 0, b'"keepers"', mutated(chance.choice(messages), chance))
         respond(
-            wires,
+            clients,
             agent,
             out,
             lengths,
@@ -81,15 +81,15 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
             0,
         )
         assert compiled(read_commands)(command, requests, out[0, : lengths[0]].tobytes())
-    assert np.isfinite(as_array(wires)["team"]["minds"]["belief"]["players"]["pos"]).all()
+    assert np.isfinite(as_array(clients)["team"]["minds"]["belief"]["players"]["pos"]).all()
 
 
 def test_a_cut_message_is_never_believed():
-    receive, wires = compile_client()[0], allocate(Wire)
-    set_up_team(view(wires).team, GAME, [0])
+    receive, clients = compile_client()[0], allocate(ClientState)
+    set_up_players(view(clients).team, GAME, [0])
     for message in samples("see", "sense_body", "fullstate")[:12]:
         assert {
-            receive(wires, 0, b'"keepers"', message[:size])[0] for size in range(len(message))
+            receive(clients, 0, b'"keepers"', message[:size])[0] for size in range(len(message))
         } == {BROKEN}
 
 

@@ -10,10 +10,10 @@ import pytest
 import keepaway
 from helpers import ROOT, command, record
 from keepaway.api.options import Options
-from keepaway.experiments.design import read_experiment
-from keepaway.experiments.settings import Settings
 from keepaway.learning.mappings import read_mapping
 from keepaway.rcss.game import Field, Task
+from keepaway.runs.settings import Settings
+from keepaway.studies.experiment import read_experiment
 
 KWY = "# Keepers: 3\n# Takers:  2\n#\n1\t0\t50\t50\tt\n2\t50\t80\t30\to\n"
 MAPPING = (ROOT / "mappings" / "4v3-from-3v2.toml").read_text()

@@ -8,7 +8,7 @@ from keepaway.core.records import allocate, view
 from keepaway.learning.agent import LEARNED, decide, end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
 from keepaway.learning.mappings import named_mapping, whole
-from keepaway.learning.state import Cast, fill_state, set_cast
+from keepaway.learning.state import Lineup, fill_state, set_lineup
 from keepaway.learning.values import Layer, Tiling, ValueFunction
 from keepaway.rcss.game import Field, Task
 from scenes import scatter, scene_of, values_of
@@ -17,9 +17,9 @@ TARGET = Task(4, 3)
 
 
 def state_of(scene, instance):
-    cast, state = view(allocate(Cast)), np.zeros(64)
-    set_cast(cast, *instance)
-    return state[: compiled(fill_state)(state, scene, cast)]
+    lineup, state = view(allocate(Lineup)), np.zeros(64)
+    set_lineup(lineup, *instance)
+    return state[: compiled(fill_state)(state, scene, lineup)]
 
 
 def learner(rates, learners=4, **tiling):
@@ -43,7 +43,10 @@ def test_state_matches_the_obvious_version(task, count):
 
 
 def test_each_of_the_nine_instances_is_the_3v2_state_of_its_players():
-    instances, rng = named_mapping("all", TARGET, Task(3, 2), "own").instances, np.random.default_rng(1)
+    instances, rng = (
+        named_mapping("all", TARGET, Task(3, 2), "own").instances,
+        np.random.default_rng(1),
+    )
     assert len(set(instances)) == 9
     for holder, mates, takers in (scatter(rng, TARGET) for _ in range(20)):
         scene = scene_of(holder, mates, takers)

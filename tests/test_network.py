@@ -18,11 +18,13 @@ from hypothesis import strategies as st
 
 import keepaway
 from helpers import assert_consecutive, command, record, rows, started, wait_for
-from keepaway.backends import inbox, mock, monitor, squad
-from keepaway.backends.mock import MockServer
-from keepaway.backends.udp import LOOPBACK, bound_socket, send_text, text_of
+from keepaway.backends.client import connections, inbox
+from keepaway.backends.network.udp import LOOPBACK, bound_socket, send_text, text_of
+from keepaway.backends.servers import mock
+from keepaway.backends.servers.mock import MockServer
+from keepaway.backends.viewing import monitor
 from keepaway.rcss.game import Game, Task
-from keepaway.rcss.rcg import parse_show
+from keepaway.rcss.logs.rcg import parse_show
 from playback import nested
 
 FAULTS = ("lose", "double", "reorder", "cut", "huge", "stranger")
@@ -187,7 +189,7 @@ def test_a_player_that_is_killed_ends_the_game_with_its_rows_kept():
     ],
 )
 def test_a_server_that_is_absent_or_refuses(reply, cause, monkeypatch, capsys):
-    for module in (monitor, squad):
+    for module in (monitor, connections):
         monkeypatch.setattr(module, "CONNECT_SECONDS", 1)
     with bound_socket((LOOPBACK, 0)) as door:
         if reply:

@@ -9,9 +9,9 @@ from scipy.stats import ks_2samp
 from helpers import compiled
 from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, view
-from keepaway.rcss.commands import Requests, read_commands
-from keepaway.rcss.kwy import PLAYING
+from keepaway.rcss.logs.kwy import PLAYING
 from keepaway.rcss.messages import KICK, TURN, Command
+from keepaway.rcss.protocol.commands import Requests, read_commands
 from keepaway.simulator.physics import step
 from keepaway.simulator.referee import judge
 from playback import recording, world_at

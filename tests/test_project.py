@@ -20,10 +20,13 @@ LAYERS = [
     "player",
     "simulator",
     "backends",
-    "experiments",
+    "runs",
+    "studies",
     "reports",
+    "replays",
     "api",
     "adapters",
+    "cli",
 ]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
@@ -49,7 +52,7 @@ def test_the_manuals_links_lead_somewhere():
 def test_imports_run_one_way():
     for rank, layer in enumerate(LAYERS):
         allowed = set(LAYERS[: rank + 1]) - ({"player"} if layer == "simulator" else set())
-        for path in (PACKAGE / layer).glob("*.py"):
+        for path in (PACKAGE / layer).rglob("*.py"):
             for node in ast.walk(ast.parse(path.read_text())):
                 if isinstance(node, ast.ImportFrom) and node.module.startswith("keepaway."):
                     assert node.module.split(".")[1] in allowed, (path, node.module)
@@ -91,7 +94,7 @@ def test_editing_a_kernel_recompiles_its_callers_in_other_files():
     Path("keepaway/rcss/inner.py").write_text(
         Path("keepaway/rcss/inner.py").read_text().replace("1", "2")
     )
-    assert call("cache") == call("keepaway/cli.py/unwritable") == [[b"2", b"0"]]
+    assert call("cache") == call("keepaway/envs.py/unwritable") == [[b"2", b"0"]]
     assert not list(Path("keepaway").rglob("*.nbi"))
 
 
@@ -115,7 +118,7 @@ def test_the_wheel_works_outside_the_checkout():
 
 @pytest.mark.packaging
 def test_the_launcher_works_from_elsewhere_and_from_a_path_with_spaces():
-    ignored = shutil.ignore_patterns(".*", "runs", "__pycache__")
+    ignored = shutil.ignore_patterns(".*", "__pycache__")
     launcher = (
         shutil.copytree(ROOT, Path("a clone").absolute(), ignore=ignored) / "launch/run_keepaway.sh"
     )

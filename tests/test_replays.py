@@ -10,8 +10,8 @@ from PIL import Image
 
 import keepaway
 from helpers import command
-from keepaway.rcss import rcg
 from keepaway.rcss.game import Field
+from keepaway.rcss.logs import rcg
 
 STORED = Path(__file__).with_name("recordings")
 

@@ -12,14 +12,12 @@ import pytest
 
 import keepaway
 from helpers import assert_consecutive, command, record, rows, started, wait_for
-from keepaway.experiments.checkpoint import load_checkpoint
-from keepaway.rcss.rcg import read_rcg
+from keepaway.rcss.logs.rcg import read_rcg
+from keepaway.runs.checkpoint import load_checkpoint
 
 TRAIN = ["train", "4v3", "--backend", "sim", "--source", "best-3v2"]
 # The command line, saving far more often than it does for users.
-EAGER = (
-    "import keepaway.cli as c, keepaway.experiments.run as r; r.CHECKPOINT_SECONDS = 0.05; c.main()"
-)
+EAGER = "import keepaway.cli as c, keepaway.runs.runner as r; r.CHECKPOINT_SECONDS = 0.05; c.main()"
 
 
 def same_run(one, other):

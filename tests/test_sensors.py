@@ -10,13 +10,13 @@ import pytest
 from helpers import compiled
 from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, as_array, view
-from keepaway.player.team import set_up_team
-from keepaway.player.wire import Wire, receive
+from keepaway.player.datagrams import ClientState, receive
+from keepaway.player.team import set_up_players
 from keepaway.rcss.landmarks import FLAGS
 from keepaway.rcss.messages import KEEPERS, TAKERS, UNKNOWN_SIDE, Percept
-from keepaway.rcss.parse import BODY, SIGHT, TRUTH
+from keepaway.rcss.protocol.parse import BODY, SIGHT, TRUTH
 from keepaway.rcss.rules import half_view
-from keepaway.simulator.messages import write_body, write_sight
+from keepaway.simulator.hosting.messages import write_body, write_sight
 from keepaway.simulator.sensors import eye_of, quantise, sense
 from playback import nested, recording, world_at
 from record import GAME
@@ -26,13 +26,13 @@ BOTH_VIEWS = pytest.mark.parametrize("angle", [360, 90])
 
 
 def parsed(player, text, kind):
-    wires = allocate(Wire)
-    set_up_team(view(wires).team, GAME, [player])
+    clients = allocate(ClientState)
+    set_up_players(view(clients).team, GAME, [player])
     assert (
-        receive(wires, 0, b'"keepers"' if player < 3 else b'"takers"', text.encode() + b"\0")[0]
+        receive(clients, 0, b'"keepers"' if player < 3 else b'"takers"', text.encode() + b"\0")[0]
         == kind
     )
-    return view(wires).team.percepts[0]
+    return view(clients).team.percepts[0]
 
 
 def sights(angle):

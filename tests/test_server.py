@@ -26,7 +26,7 @@ from helpers import (
 )
 from keepaway.backends.programs import find_server
 
-_TRY = "from keepaway.backends.supervisor import isolate; isolate()"
+_TRY = "from keepaway.backends.servers.supervisor import isolate; isolate()"
 _CAN_ISOLATE = subprocess.run([sys.executable, "-c", _TRY], capture_output=True).returncode == 0
 REAL = pytest.mark.rcssserver
 ISOLATED = pytest.mark.skipif(not _CAN_ISOLATE, reason="this system gives no private network")
@@ -108,7 +108,7 @@ def test_the_server_is_private_and_never_outlives_its_run(stop):
 def test_without_a_private_network_one_line_says_so():
     """Inside a private network of its own, so that the server is still out of reach."""
     script = (
-        "from keepaway.backends import rcssserver as r, supervisor; supervisor.isolate();"
+        "from keepaway.backends.servers import rcssserver as r, supervisor; supervisor.isolate();"
         "launch = r.LocalServer._launch;"
         "r.LocalServer._launch = lambda *a, isolate: not isolate and launch(*a, isolate=False);"
         "import keepaway.cli; keepaway.cli.main()"
@@ -177,7 +177,7 @@ import psutil
 from arena import open_arena
 from keepaway import read_kwy
 from keepaway.backends.programs import find_server
-from keepaway.backends.supervisor import isolate
+from keepaway.backends.servers.supervisor import isolate
 from keepaway.rcss.game import Game, Task
 isolate()
 with open_arena(Game(Task(3, 2))) as arena:

@@ -13,8 +13,8 @@ import pytest
 import keepaway
 from helpers import ROOT, command, is_gone, started, wait_for
 from keepaway.core.archive import load_archive
-from keepaway.experiments.design import read_experiment
-from keepaway.experiments.statistics import Arm, Trial, study
+from keepaway.studies.experiment import read_experiment
+from keepaway.studies.statistics import Arm, Trial, study
 
 EXPERIMENT = """
 tasks = "4v3"

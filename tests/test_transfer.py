@@ -48,7 +48,10 @@ def source_values(source, position, instance):
 
 @pytest.mark.parametrize(("target", "source"), [(MIDDLE, SOURCE), (LARGE, CHAINED)])
 def test_advice_and_prior_read_the_source_at_every_instance(target, source):
-    mapping, position = named_mapping("all", target, source.task), scatter(np.random.default_rng(1), target)
+    mapping, position = (
+        named_mapping("all", target, source.task),
+        scatter(np.random.default_rng(1), target),
+    )
     expected = [source_values(source, position, instance) for instance in mapping.instances]
     tiles = assemble(Policy(LEARNED, None, transfer.advisor(source, mapping)), target, 0).source
     compiled(evaluate)(tiles, 0, scene_of(*position))
@@ -63,7 +66,10 @@ def test_advice_and_prior_read_the_source_at_every_instance(target, source):
 
 
 def test_reuse_gives_the_further_pass_the_last_source_pass():
-    mapping, position = named_mapping("single", MIDDLE, SMALL), scatter(np.random.default_rng(2), MIDDLE)
+    mapping, position = (
+        named_mapping("single", MIDDLE, SMALL),
+        scatter(np.random.default_rng(2), MIDDLE),
+    )
     q = ValueFunction(MIDDLE, transfer.prior(blank(MIDDLE), SOURCE, mapping))
     expected = source_values(SOURCE, position, mapping.instances[0])[[0, 1, 2, 2]]
     assert values_of(q, position) == pytest.approx(expected, rel=1e-5)

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from keepaway.api.job import run as run
+    from keepaway.api.main_job import run as run
     from keepaway.api.network import join as join
     from keepaway.api.network import serve as serve
     from keepaway.api.playing import evaluate as evaluate
@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     from keepaway.api.studies import report as report
     from keepaway.core.errors import InputError as InputError
     from keepaway.core.errors import KeepawayError as KeepawayError
-    from keepaway.experiments.results import Run as Run
     from keepaway.learning.external import Learner as Learner
     from keepaway.learning.external import Setup as Setup
     from keepaway.learning.qfile import load_q as load_q
-    from keepaway.rcss.kwy import read_kwy as read_kwy
+    from keepaway.rcss.logs.kwy import read_kwy as read_kwy
+    from keepaway.runs.results import Run as Run
 
 # Imported on first use, so that `keepaway --help` does not wait for Numba.
 _HOMES = {
-    "run": "api.job",
+    "run": "api.main_job",
     "join": "api.network",
     "serve": "api.network",
     "evaluate": "api.playing",
@@ -30,11 +30,11 @@ _HOMES = {
     "report": "api.studies",
     "InputError": "core.errors",
     "KeepawayError": "core.errors",
-    "Run": "experiments.results",
+    "Run": "runs.results",
     "Learner": "learning.external",
     "Setup": "learning.external",
     "load_q": "learning.qfile",
-    "read_kwy": "rcss.kwy",
+    "read_kwy": "rcss.logs.kwy",
 }
 
 

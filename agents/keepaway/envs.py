@@ -11,7 +11,7 @@ except ModuleNotFoundError as missing:
     ) from None
 
 from keepaway.adapters.aec import KeepawayAEC
-from keepaway.adapters.turns import Terms
+from keepaway.adapters.stepping import EnvSettings
 
 gymnasium.register(
     "Keepaway-v0",
@@ -22,4 +22,4 @@ gymnasium.register(
 
 def aec_env(task: str = "4v3", **terms: Any) -> Any:
     """A PettingZoo AEC environment. It takes the same keywords as `Keepaway-v0`."""
-    return OrderEnforcingWrapper(KeepawayAEC(Terms.of(task, **terms)))
+    return OrderEnforcingWrapper(KeepawayAEC(EnvSettings.of(task, **terms)))

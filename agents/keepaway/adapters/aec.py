@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from keepaway.adapters.turns import METADATA, Terms, Turns
+from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame
 from keepaway.core.records import Singles
 
 
@@ -22,7 +22,7 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
         "is_parallelizable": False,
     }
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: EnvSettings) -> None:
         super().__init__()
         self.render_mode = terms.render_mode
         self.possible_agents = [
@@ -30,7 +30,7 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
         ]
         self.observation_spaces = {name: terms.observation_space() for name in self.possible_agents}
         self.action_spaces = {name: terms.action_space() for name in self.possible_agents}
-        self._turns, self._rng = Turns(terms), np.random.default_rng()
+        self._turns, self._rng = SteppedGame(terms), np.random.default_rng()
 
     def observation_space(self, agent: str) -> spaces.Box:
         return self.observation_spaces[agent]

@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 
-from keepaway.adapters.turns import METADATA, Terms, Turns
+from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame
 from keepaway.core.records import Singles
 
 
@@ -12,13 +12,13 @@ class KeepawayEnv(gymnasium.Env[Any, Any]):
     metadata = METADATA
 
     def __init__(self, task: str = "4v3", **terms: Any) -> None:
-        agreed = Terms.of(task, **terms)
+        agreed = EnvSettings.of(task, **terms)
         self.observation_space, self.action_space = (
             agreed.observation_space(),
             agreed.action_space(),
         )
         self.render_mode = agreed.render_mode
-        self._turns = Turns(agreed)
+        self._turns = SteppedGame(agreed)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -12,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from keepaway.adapters.turns import METADATA, Terms
+from keepaway.adapters.stepping import METADATA, EnvSettings
 from keepaway.backends.batch import Turn, take_turns
 from keepaway.backends.sim import Match, set_up_match
 from keepaway.core.compiled import specialise
@@ -32,7 +32,7 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(self, num_envs: int = 1, task: str = "4v3", **terms: Any) -> None:
-        self._terms = agreed = Terms.of(task, **terms)
+        self._terms = agreed = EnvSettings.of(task, **terms)
         if agreed.settings.backend != "sim":
             raise InputError("only sim has a native vector form: use vectorization_mode='sync'")
         if not 1 <= num_envs <= MAX_ENVIRONMENTS:

@@ -7,18 +7,18 @@ from typing import Unpack
 
 from keepaway.api.options import Options, PathLike
 from keepaway.api.playing import Request
-from keepaway.backends.client import UdpSession
-from keepaway.backends.mock import MockServer
-from keepaway.backends.remote import join_server
-from keepaway.backends.serving import ServingSession
-from keepaway.backends.udp import LOOPBACK, resolve
+from keepaway.backends.client.joining import join_server
+from keepaway.backends.client.udp_session import UdpSession
+from keepaway.backends.network.udp import LOOPBACK, resolve
+from keepaway.backends.servers.mock import MockServer
+from keepaway.backends.servers.serving import ServingSession
 from keepaway.core.errors import InputError
-from keepaway.experiments.keepers import names_learner, prepare_keepers
-from keepaway.experiments.results import Run
-from keepaway.experiments.run import execute
 from keepaway.learning.external import Learner
 from keepaway.rcss.game import Side, Task
 from keepaway.rcss.parameters import DEFAULT_PORT, game_of
+from keepaway.runs.policy import names_learner, prepare_policy
+from keepaway.runs.results import Run
+from keepaway.runs.runner import execute
 
 
 def join(
@@ -48,31 +48,31 @@ def join(
     request = Request.of(
         options, {}, task=task, policy=policy, learn=learn, backend="rcssserver", record="none"
     )
-    prepare_keepers(request.settings, request.learner)  # Refuse bad files before taking a seat.
+    prepare_policy(request.settings, request.learner)  # Refuse bad files before taking a seat.
     address, game = resolve(host, port), request.settings.game
     with (
         request.folder(f"the server at {host}:{port}") as folder,
         closing(
             join_server(address, game.task, side, players or whole, kick_off=kick_off)
-        ) as squad,
+        ) as connections,
     ):
-        parameters = squad.parameters()
+        parameters = connections.parameters()
         game = game_of(parameters, game.task, left=side == "keepers")
         if options.get("vision") and request.settings.vision != game.vision:
-            raise InputError(f"{squad.server} gives the vision {game.vision}")
+            raise InputError(f"{connections.server} gives the vision {game.vision}")
         real_time = not parameters.get("synch_mode")
         settings = request.settings.changed(
             field=str(game.field), vision=game.vision, real_time=real_time
         )
-        stage = replace(
-            request.stage,
-            session=lambda agent: UdpSession(game, agent, 0, squad, real_time=real_time),
+        context = replace(
+            request.context,
+            session=lambda agent: UdpSession(game, agent, 0, connections, real_time=real_time),
             facts={"backend": "joined", "side": side, "players": players or whole},
         )
-        keepers = prepare_keepers(settings, request.learner)
+        keepers = prepare_policy(settings, request.learner)
         if kick_off:
-            squad.monitor.kick_off()
-        return execute(settings, keepers, folder, stage)
+            connections.monitor.kick_off()
+        return execute(settings, keepers, folder, context)
 
 
 def serve(
@@ -80,7 +80,7 @@ def serve(
 ) -> Run:
     """Run the mock server. It kicks off once both sides are full."""
     request = Request.of(options, {}, task=task, policy="hold", learn=False, backend="mock")
-    keepers = prepare_keepers(request.settings)  # Unused: the clients bring their own.
+    keepers = prepare_policy(request.settings)  # Unused: the clients bring their own.
     settings = request.settings.changed(policy="clients")
     with request.folder() as folder:
         address = resolve(host, port, any_port=True)
@@ -88,5 +88,5 @@ def serve(
             MockServer(settings.game, settings.seed, address, real_time=settings.real_time)
         ) as server:
             logging.getLogger(__name__).info("Listening on %s:%d.", *server.address)
-            stage = replace(request.stage, session=lambda agent: ServingSession(server, agent))
-            return execute(settings, keepers, folder, stage)
+            context = replace(request.context, session=lambda agent: ServingSession(server, agent))
+            return execute(settings, keepers, folder, context)

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 from keepaway.backends.choice import Backend
-from keepaway.experiments.settings import Method
-from keepaway.experiments.status import Observer
 from keepaway.rcss.game import Vision
+from keepaway.runs.settings import Method
+from keepaway.runs.status import Observer
 
 PathLike: TypeAlias = str | Path
 

@@ -10,13 +10,13 @@ from typing import Any, Self, Unpack
 from keepaway.api.options import Options, PathLike
 from keepaway.backends.choice import check_available
 from keepaway.backends.programs import find_monitor
-from keepaway.experiments.checkpoint import load_checkpoint
-from keepaway.experiments.folder import CHECKPOINT, run_folder
-from keepaway.experiments.keepers import prepare_keepers
-from keepaway.experiments.results import Run
-from keepaway.experiments.run import Stage, execute
-from keepaway.experiments.settings import Settings
 from keepaway.learning.external import Learner
+from keepaway.runs.checkpoint import load_checkpoint
+from keepaway.runs.folder import CHECKPOINT, run_folder
+from keepaway.runs.policy import prepare_policy
+from keepaway.runs.results import Run
+from keepaway.runs.runner import RunContext, execute
+from keepaway.runs.settings import Settings
 
 TRAINING_HOURS = 10.0
 EVALUATION_EPISODES = 1000
@@ -27,7 +27,7 @@ class Request:
     """A call's options, sorted into what is played and how."""
 
     settings: Settings
-    stage: Stage
+    context: RunContext
     out: PathLike | None
     resume: bool
     learner: type[Learner] | None
@@ -37,7 +37,7 @@ class Request:
         """`budget` applies if the options hold none. An option of None counts as not given."""
         values = {name: value for name, value in {**options, **fixed}.items() if value is not None}
         out, resume = values.pop("out", None), values.pop("resume", False)
-        stage = Stage(values.pop("observer", None), values.pop("watch", False))
+        context = RunContext(values.pop("observer", None), values.pop("watch", False))
         learner = values["policy"] if isinstance(values.get("policy"), type) else None
         if learner:
             values["policy"] = f"{learner.__module__}:{learner.__name__}"
@@ -49,13 +49,13 @@ class Request:
                     include={"hours", "episodes"}
                 )
             values |= budget
-        return cls(Settings.check(values), stage, out, resume, learner)
+        return cls(Settings.check(values), context, out, resume, learner)
 
     @contextmanager
     def folder(self, backend: str | None = None) -> Iterator[Path]:
         """Check that the run can start, say where it plays, and hold its folder."""
         settings = self.settings
-        if self.stage.watch:
+        if self.context.watch:
             find_monitor()
         label = f"{settings.task}-{settings.method or 'eval'}"
         with run_folder(self.out, label, resume=self.resume) as folder:
@@ -70,9 +70,9 @@ class Request:
             yield folder
 
     def play(self) -> Run:
-        keepers = prepare_keepers(self.settings, self.learner)
+        keepers = prepare_policy(self.settings, self.learner)
         with self.folder() as folder:
-            return execute(self.settings, keepers, folder, self.stage)
+            return execute(self.settings, keepers, folder, self.context)
 
 
 def train(task: str, policy: str | type[Learner] | None = None, **options: Unpack[Options]) -> Run:

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keepaway.api.options import PathLike
+from keepaway.api.outcomes import Comparison
 from keepaway.backends.choice import Backend, check_available
 from keepaway.backends.starting import compile_backend
 from keepaway.core.archive import check_format
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_text, write_text
-from keepaway.experiments.design import ArmPlan, read_experiment
-from keepaway.experiments.folder import locked
-from keepaway.experiments.gathering import gather
-from keepaway.experiments.statistics import Arm, study
-from keepaway.experiments.status import Observer
-from keepaway.experiments.trials import Shelf, do_missing
 from keepaway.reports.page import FILES, write_report
-from keepaway.reports.summaries import Comparison
+from keepaway.runs.folder import locked
+from keepaway.runs.status import Observer
+from keepaway.studies.experiment import ArmPlan, read_experiment
+from keepaway.studies.gathering import gather
+from keepaway.studies.statistics import Arm, study
+from keepaway.studies.trials import TrialCache, do_missing
 
 _INDEX = "study.json"
 _FORMAT = 1
@@ -51,8 +51,8 @@ def compare(
         logging.getLogger(__name__).info(
             "Backend: %s. Comparing into %s.", experiment.backend, folder
         )
-        shelf, jobs = Shelf(folder), [job for plan in plans for job in plan.jobs]
-        if not scheduler and not all(map(shelf.has, jobs)):
+        cache, jobs = TrialCache(folder), [job for plan in plans for job in plan.jobs]
+        if not scheduler and not all(map(cache.has, jobs)):
             for used in {experiment.backend, experiment.source.backend}:
                 check_available(used, experiment.image)
                 compile_backend(used)  # Once, and not once in each worker.
@@ -62,7 +62,7 @@ def compare(
             "arms": list(map(_entry, plans)),
         }
         write_text(folder / _INDEX, json.dumps(index, indent=1))
-        do_missing(jobs, shelf, workers, scheduler, observer)
+        do_missing(jobs, cache, workers, scheduler, observer)
         studies = study(*_shelved(folder))
         return Comparison(studies, write_report(studies, path.name, folder, with_files=True))
 
@@ -106,12 +106,12 @@ def _entry(plan: ArmPlan) -> dict[str, object]:
 
 
 def _shelved(folder: Path) -> tuple[list[Arm], float | None]:
-    path, shelf = folder / _INDEX, Shelf(folder)
+    path, cache = folder / _INDEX, TrialCache(folder)
     try:
         index = json.loads(read_text(path, 64))
         check_format(path, index["format"], _FORMAT)
         arms = [
-            Arm(**entry | {"trials": list(map(shelf.trial, entry["trials"].values()))})
+            Arm(**entry | {"trials": list(map(cache.trial, entry["trials"].values()))})
             for entry in index["arms"]
         ]
         return arms, index["threshold"]

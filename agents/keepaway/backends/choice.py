@@ -18,6 +18,6 @@ def check_available(backend: Backend, image: str) -> None:
     if backend == "rcssserver":
         find_server()
     elif backend == "docker":
-        from keepaway.backends.docker import engine_with
+        from keepaway.backends.servers.docker import engine_with
 
         engine_with(image).close()

@@ -7,8 +7,8 @@ from typing import Self
 
 from keepaway.core.archive import Arrays
 from keepaway.learning.agent import UNANSWERED, Agent
-from keepaway.rcss.kwy import Episode
-from keepaway.rcss.rcg import Frame
+from keepaway.rcss.logs.kwy import Episode
+from keepaway.rcss.logs.rcg import Frame
 
 TURN_SECONDS = 0.25  # How long `advance` may wait on a network before the caller has a turn.
 

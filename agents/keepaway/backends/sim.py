@@ -9,10 +9,10 @@ from keepaway.core.archive import Arrays
 from keepaway.core.compiled import entry, specialise
 from keepaway.core.records import Integers, Record, allocate, as_array, view
 from keepaway.learning.agent import UNANSWERED, Agent
-from keepaway.player.team import Team, set_up_team, start_episode, think
+from keepaway.player.team import Players, set_up_players, start_episode, think
 from keepaway.rcss.game import Game
-from keepaway.rcss.kwy import PLAYING, Episode
-from keepaway.rcss.rcg import Frame
+from keepaway.rcss.logs.kwy import PLAYING, Episode
+from keepaway.rcss.logs.rcg import Frame
 from keepaway.simulator.physics import step
 from keepaway.simulator.referee import judge, place_everyone
 from keepaway.simulator.sensors import sense
@@ -23,13 +23,13 @@ _EPISODES_PER_CALL = 256
 
 class Match(Record):
     world: World
-    team: Team
+    team: Players
     under_way: bool
 
 
 def set_up_match(match: Match, game: Game, seed: int, time: int = 0) -> None:
     set_up_world(match.world, game, seed, time)
-    set_up_team(match.team, game, range(game.task.players))
+    set_up_players(match.team, game, range(game.task.players))
 
 
 @entry

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend
-from keepaway.backends.server import Server
+from keepaway.backends.network.server import Server
 from keepaway.backends.session import Session
 from keepaway.learning.agent import ALWAYS_HOLD, Agent
 from keepaway.learning.assembly import Policy, assemble
@@ -11,7 +11,7 @@ from keepaway.rcss.game import Game, Side, Task
 
 
 def compile_backend(backend: Backend) -> None:
-    from keepaway.backends.client import compile_client
+    from keepaway.backends.client.udp_session import compile_client
 
     game = Game(Task(3, 2))
     if backend in ("sim", "mock"):
@@ -37,18 +37,18 @@ def open_session(
 
         return SimSession(game, agent, seed, time)
 
-    from keepaway.backends.client import UdpSession, compile_client
-    from keepaway.backends.squad import Squad
+    from keepaway.backends.client.connections import Connections
+    from keepaway.backends.client.udp_session import UdpSession, compile_client
 
     compile_client()
     server: Server
     if backend == "mock":
-        from keepaway.backends.mock import MockServer
+        from keepaway.backends.servers.mock import MockServer
 
         server = MockServer(game, seed + time, real_time=real_time)
     else:
-        from keepaway.backends.docker import start_container
-        from keepaway.backends.rcssserver import start_server
+        from keepaway.backends.servers.docker import start_container
+        from keepaway.backends.servers.rcssserver import start_server
 
         if backend == "docker":
             server = start_container(game, image, real_time=real_time)
@@ -57,11 +57,11 @@ def open_session(
         server.logs = logs
     sides: list[Side] = ["keepers"] * game.task.keepers
     sides += ["takers"] * game.task.takers
-    squad = Squad(server, sides, game.task)
+    connections = Connections(server, sides, game.task)
     try:
-        session = UdpSession(game, agent, time, squad, real_time=real_time)
-        squad.monitor.kick_off()
+        session = UdpSession(game, agent, time, connections, real_time=real_time)
+        connections.monitor.kick_off()
     except BaseException:
-        squad.close()
+        connections.close()
         raise
     return session

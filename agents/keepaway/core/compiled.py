@@ -60,7 +60,7 @@ def sources_key(package: Path = _PACKAGE) -> str:
     """A digest of all compiled sources. Numba alone watches only an entry's own file."""
     digest = hashlib.sha256(f"{numba.__version__} {config.BOUNDSCHECK}".encode())
     for name in _COMPILED_PACKAGES:
-        for path in sorted((package / name).glob("*.py")):
+        for path in sorted((package / name).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

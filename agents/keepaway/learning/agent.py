@@ -16,7 +16,7 @@ from keepaway.learning.choice import (
     hand_coded,
 )
 from keepaway.learning.sarsa import Traces, follow_traces, nudge, replace_traces
-from keepaway.learning.state import MAX_VARIABLES, Cast, Scene, fill_state
+from keepaway.learning.state import MAX_VARIABLES, Lineup, Scene, fill_state
 from keepaway.learning.tiles import Tiles, evaluate, value_at
 from keepaway.rcss.game import MAX_SIDE
 
@@ -59,7 +59,7 @@ class Plan(Record):
     epsilon: float
     trace_decay: float
     fading_per_cycle: float  # α and ε are divided by 1 + this × time.
-    everyone: Cast
+    everyone: Lineup
     chance: Chance
     diverged: bool
     tally: Tally

@@ -10,7 +10,7 @@ from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.agent import Agent, Plan
 from keepaway.learning.mappings import whole
-from keepaway.learning.state import MAX_VARIABLES, set_cast
+from keepaway.learning.state import MAX_VARIABLES, set_lineup
 from keepaway.learning.tiles import Term, Tiles
 from keepaway.learning.transfer import Advisor
 from keepaway.learning.values import Layer, ValueFunction
@@ -43,7 +43,7 @@ def assemble(policy: Policy, task: Task, seed: int, time: int = 0) -> Agent:
     plan.policy, plan.alpha, plan.epsilon = policy.kind, rates.alpha, rates.epsilon
     plan.trace_decay, plan.latest.time = rates.trace_decay, -1
     plan.fading_per_cycle = 1 / (rates.fade_hours * CYCLES_PER_HOUR) if rates.fade_hours else 0.0
-    set_cast(plan.everyone, *whole(task))
+    set_lineup(plan.everyone, *whole(task))
     seed_chance(plan.chance, seed, _AGENT_STREAM, time)
 
     layers, advisor = policy.q.layers if policy.q else (), policy.advisor
@@ -95,7 +95,7 @@ def _lay_out(layers: Sequence[Layer], outputs: int, actions: int) -> Tiles:
         table[:, rows, :cells] = layer.table.reshape(learners, -1, cells)
         for place, (instance, mix) in enumerate(zip(layer.instances, layer.mix, strict=True)):
             term, index = view(terms, index), index + 1
-            set_cast(term.cast, *instance)
+            set_lineup(term.lineup, *instance)
             term.output = place * outputs // len(layer.instances)
             term.first_row, term.variables, term.actions = rows.start, variables, own_actions
             term.tilings, term.last_cell, term.rate = layer.tiling.tilings, cells - 1, layer.rate

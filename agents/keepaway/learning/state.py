@@ -14,7 +14,7 @@ from keepaway.rcss.game import MAX_SIDE, Task
 MAX_VARIABLES = Task(MAX_SIDE, MAX_SIDE).variables
 
 
-class Figure(Record):
+class Neighbour(Record):
     """A team-mate or a taker, as the holder believes."""
 
     player: int
@@ -28,16 +28,16 @@ class Figure(Record):
 
 
 class Scene(Record):
-    """Team-mates and takers, each nearest the holder first."""
+    """Players-mates and takers, each nearest the holder first."""
 
     holder: complex
     mate_count: int
     taker_count: int
-    mates: Annotated[list[Figure], MAX_SIDE]
-    takers: Annotated[list[Figure], MAX_SIDE]
+    mates: Annotated[list[Neighbour], MAX_SIDE]
+    takers: Annotated[list[Neighbour], MAX_SIDE]
 
 
-class Cast(Record):
+class Lineup(Record):
     """The ranks of the team-mates and takers who take part in an instance."""
 
     mate_count: int
@@ -48,12 +48,12 @@ class Cast(Record):
     watched: Annotated[list[int], MAX_SIDE]
 
 
-def set_cast(
-    cast: Cast, mates: tuple[int, ...], takers: tuple[int, ...], watched: tuple[int, ...]
+def set_lineup(
+    lineup: Lineup, mates: tuple[int, ...], takers: tuple[int, ...], watched: tuple[int, ...]
 ) -> None:
-    cast.watched_count, cast.watched[: len(watched)] = len(watched), watched
-    cast.mate_count, cast.taker_count = len(mates), len(takers)
-    cast.mates[: len(mates)], cast.takers[: len(takers)] = mates, takers
+    lineup.watched_count, lineup.watched[: len(watched)] = len(watched), watched
+    lineup.mate_count, lineup.taker_count = len(mates), len(takers)
+    lineup.mates[: len(mates)], lineup.takers[: len(takers)] = mates, takers
 
 
 @kernel
@@ -63,14 +63,18 @@ def begin_scene(scene: Scene, holder: complex) -> None:
 
 @kernel
 def add_to_scene(scene: Scene, player: int, pos: complex, is_mate: bool) -> None:
-    figures = scene.mates if is_mate else scene.takers
+    neighbours = scene.mates if is_mate else scene.takers
     rank = scene.mate_count if is_mate else scene.taker_count
     distance = length(pos - scene.holder)
-    while rank > 0 and figures[rank - 1].to_holder > distance:
-        nearer, farther = figures[rank - 1], figures[rank]
+    while rank > 0 and neighbours[rank - 1].to_holder > distance:
+        nearer, farther = neighbours[rank - 1], neighbours[rank]
         farther.player, farther.pos, farther.to_holder = nearer.player, nearer.pos, nearer.to_holder
         rank -= 1
-    figures[rank].player, figures[rank].pos, figures[rank].to_holder = player, pos, distance
+    neighbours[rank].player, neighbours[rank].pos, neighbours[rank].to_holder = (
+        player,
+        pos,
+        distance,
+    )
     scene.mate_count += is_mate
     scene.taker_count += not is_mate
 
@@ -89,21 +93,21 @@ def measure_scene(scene: Scene) -> None:
 
 
 @kernel
-def fill_state(state: list[float], scene: Scene, cast: Cast) -> int:
+def fill_state(state: list[float], scene: Scene, lineup: Lineup) -> int:
     """Write the state of an instance, and return how many variables it has."""
-    mates, takers = cast.mate_count, cast.taker_count
+    mates, takers = lineup.mate_count, lineup.taker_count
     to_holder, to_centre, openness = 1, 1 + mates + takers, 1 + 2 * (mates + takers)
     state[0] = length(scene.holder)
     for slot in range(takers):
-        taker = scene.takers[cast.takers[slot]]
+        taker = scene.takers[lineup.takers[slot]]
         state[to_holder + mates + slot] = taker.to_holder
         state[to_centre + mates + slot] = taker.to_centre
     for slot in range(mates):
-        mate = scene.mates[cast.mates[slot]]
+        mate = scene.mates[lineup.mates[slot]]
         state[to_holder + slot], state[to_centre + slot] = mate.to_holder, mate.to_centre
         gap, angle = 1e3, 180.0
-        for taker_slot in range(cast.watched_count):
-            rank = cast.watched[taker_slot]
+        for taker_slot in range(lineup.watched_count):
+            rank = lineup.watched[taker_slot]
             gap, angle = min(gap, mate.gaps[rank]), min(angle, mate.angles[rank])
         state[openness + slot], state[openness + mates + slot] = gap, angle
     return openness + 2 * mates

@@ -14,12 +14,12 @@ import numpy as np
 
 from keepaway.core.compiled import kernel
 from keepaway.core.records import Floats, Integers, Record, Singles
-from keepaway.learning.state import Cast, Scene, fill_state
+from keepaway.learning.state import Lineup, Scene, fill_state
 from keepaway.rcss.game import MAX_SIDE
 
 
 class Term(Record):
-    cast: Cast
+    lineup: Lineup
     output: int  # The row of `Tiles.values` that it adds to.
     first_row: int  # Its table's rows follow, by variable and then by action.
     variables: int
@@ -54,8 +54,8 @@ def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
             tiles.values[output, action] = 0.0
     for index in range(len(tiles.terms)):
         term, cells = tiles.terms[index], tiles.cells[index]
-        fill_state(tiles.state, scene, term.cast)  # type: ignore[arg-type]
-        first_angle = term.variables - term.cast.mate_count
+        fill_state(tiles.state, scene, term.lineup)  # type: ignore[arg-type]
+        first_angle = term.variables - term.lineup.mate_count
         for variable in range(term.variables):
             scale = term.cells_per_metre if variable < first_angle else term.cells_per_degree
             cells[variable] = max(0, min(int(tiles.state[variable] * scale), term.last_cell))

@@ -16,7 +16,7 @@ from keepaway.rcss.messages import NARROW, WAIT, Command, Percept
 from keepaway.rcss.rules import Rules, set_rules
 
 
-class Team(Record):
+class Players(Record):
     rules: Rules
     members: int
     turn: int  # The member whose command comes next.
@@ -27,7 +27,7 @@ class Team(Record):
     commands: Annotated[list[Command], MAX_PLAYERS]
 
 
-def set_up_team(team: Team, game: Game, indices: Sequence[int]) -> None:
+def set_up_players(team: Players, game: Game, indices: Sequence[int]) -> None:
     """Prepare a zeroed team to run the players with these indices. Then `start_episode`."""
     set_rules(team.rules, game)
     team.members = len(indices)
@@ -37,7 +37,7 @@ def set_up_team(team: Team, game: Game, indices: Sequence[int]) -> None:
 
 
 @kernel
-def start_episode(team: Team, agent: Agent, time: int, ball_was_lost: bool) -> None:
+def start_episode(team: Players, agent: Agent, time: int, ball_was_lost: bool) -> None:
     end_episode(agent, time, ball_was_lost)
     team.turn, team.waiting = 0, False
     for member in range(team.members):
@@ -47,7 +47,7 @@ def start_episode(team: Team, agent: Agent, time: int, ball_was_lost: bool) -> N
 
 
 @kernel
-def think(team: Team, agent: Agent, clock: int, time: int, answer: int) -> bool:
+def think(team: Players, agent: Agent, clock: int, time: int, answer: int) -> bool:
     """Turn this cycle's percepts into commands. `clock` is the server's, and `time` the run's.
 
     False means that a learner in Python must choose: call again with its `answer`.
@@ -72,7 +72,7 @@ def think(team: Team, agent: Agent, clock: int, time: int, answer: int) -> bool:
 
 
 @kernel
-def _act(command: Command, mind: Mind, team: Team, action: int, clock: int) -> None:
+def _act(command: Command, mind: Mind, team: Players, action: int, clock: int) -> None:
     belief, rules = mind.belief, team.rules
     command.kind = WAIT
     if not knows_ball(belief):

@@ -1,1 +1,1 @@
-"""Tables, plots, pages and replays."""
+"""A study as tables, plots and a page."""

@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from keepaway.experiments.statistics import Band, Measures, Study
 from keepaway.reports.tables import printable
+from keepaway.studies.statistics import Band, Measures, Study
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8C6D31")

@@ -7,10 +7,10 @@ from html import escape
 from pathlib import Path
 
 from keepaway.core.files import replacing, write_text
-from keepaway.experiments.folder import REPORT
-from keepaway.experiments.statistics import Study
 from keepaway.reports.figures import draw, render
 from keepaway.reports.tables import as_csv, as_json, caption, readable_rows
+from keepaway.runs.folder import REPORT
+from keepaway.studies.statistics import Study
 
 _CSV, _JSON, _FIGURE_FOLDER = "results.csv", "results.json", "figures"
 FILES = {REPORT, _CSV, _JSON, _FIGURE_FOLDER}

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from keepaway.experiments.statistics import Estimate, Measures, Study
+from keepaway.studies.statistics import Estimate, Measures, Study
 
 FORMAT = 1
 _ESTIMATES = {

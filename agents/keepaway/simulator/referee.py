@@ -3,7 +3,7 @@
 from keepaway.core.chance import pick, uniform
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import squared
-from keepaway.rcss.kwy import OUT, PLAYING, TAKEN
+from keepaway.rcss.logs.kwy import OUT, PLAYING, TAKEN
 from keepaway.rcss.parameters import KICKABLE, STAMINA_MAX
 from keepaway.rcss.rules import is_inside
 from keepaway.simulator.world import World

@@ -7,8 +7,8 @@ from keepaway.core.chance import Chance, seed_chance
 from keepaway.core.records import Record, as_array
 from keepaway.rcss import parameters
 from keepaway.rcss.game import MAX_PLAYERS, Game
+from keepaway.rcss.logs.rcg import Frame, Pose
 from keepaway.rcss.messages import NORMAL
-from keepaway.rcss.rcg import Frame, Pose
 from keepaway.rcss.rules import Rules, set_rules
 
 _WORLD_STREAM = 0

@@ -1,0 +1,22 @@
+"""What the functions that report return."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from keepaway.runs.results import Run
+from keepaway.studies.statistics import Study
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of the main job. Without a finished episode there is no study and no report."""
+
+    target: Run
+    study: Study | None  # The target beside plain SARSA and the hand-coded policy.
+    report: Path | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    studies: list[Study]  # One for each task.
+    report: Path

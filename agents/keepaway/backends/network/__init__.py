@@ -1,0 +1,1 @@
+"""What every UDP end shares: sockets, and a server as its clients know it."""

@@ -1,0 +1,1 @@
+"""The servers that we start, and their supervision."""

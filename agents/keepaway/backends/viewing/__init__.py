@@ -1,0 +1,1 @@
+"""Monitors, which show people the true state."""

@@ -1,0 +1,66 @@
+"""What a command prints when it is done."""
+
+from keepaway.api.outcomes import Comparison, Outcome
+from keepaway.cli.terminal import print_table
+from keepaway.reports.tables import caption, printable, readable_rows
+from keepaway.runs.results import Run
+from keepaway.studies.statistics import Study
+
+
+def summarise(result: Run | Outcome | Comparison) -> None:
+    if isinstance(result, Run):
+        _summarise_run(result)
+        return
+    if isinstance(result, Outcome):
+        _summarise_run(result.target)
+        if result.study:
+            _start_and_end(result.study)
+    else:
+        for study in result.studies:
+            print(f"\n{printable(study.task)}")
+            print_table(readable_rows(study))
+            print(caption(study))
+    if result.report:
+        print(f"\nReport: {result.report}")
+
+
+def _summarise_run(run: Run) -> None:
+    record = run.record
+    count, place = record["episodes"], record["backend"].replace("joined", "the joined server")
+    episodes = f"{count:,} episode{'s' * (count != 1)} on {place}"
+    if run.mean_hold_seconds is None:
+        print(f"No episode ended in {record['cycles']:,} cycles.")
+    elif record["hold_error_seconds"] is None:
+        print(f"Mean hold time {run.mean_hold_seconds:.2f} s over {episodes}.")
+    else:
+        hold = (
+            f"{run.mean_hold_seconds:.2f} ± {record['hold_error_seconds']:.2f} s (standard error)"
+        )
+        print(f"Mean hold time {hold} over {episodes}.")
+    if record["advice_taken"]:
+        changed = record["advice_changed_action"] / record["decisions"]
+        print(
+            f"Advice was taken in {record['advice_rate']:.0%} of decisions,"
+            f" and changed {changed:.0%}."
+        )
+    if record["missed_cycles"] or record["restarts"]:
+        print(
+            f"{record['missed_cycles']:,} cycles were missed, with {record['restarts']} restarts."
+        )
+    print(f"Run folder: {run.folder}")
+
+
+def _start_and_end(study: Study) -> None:
+    rows = [
+        ["Hold time (s)", "Backend", f"First {study.window:.2g} h", f"Last {study.window:.2g} h"]
+    ]
+    for measures in study.measures:
+        name = {"sarsa": "plain SARSA", "hand": "hand-coded"}.get(
+            measures.arm.name, measures.arm.name
+        )
+        rows.append(
+            [name, measures.arm.backend, f"{measures.start.mean:.1f}", f"{measures.final.mean:.1f}"]
+        )
+    print()
+    print_table(rows)
+    print("Each row is one seed; keepaway compare gives intervals over many.")

@@ -1,1 +1,0 @@
-"""Runs, their checkpoints, trials and statistics."""

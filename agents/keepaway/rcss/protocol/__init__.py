@@ -1,0 +1,1 @@
+"""The players' protocol as text, read and written in compiled code."""

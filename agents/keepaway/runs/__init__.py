@@ -1,0 +1,1 @@
+"""One run: its settings, folder, checkpoint and recording."""

@@ -1,0 +1,107 @@
+"""Choosing the episodes that go into `replay.rcg`, and writing them."""
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from keepaway.core.records import view
+from keepaway.learning.agent import LEARNED, Agent
+from keepaway.learning.choice import BY_ADVICE, REASONS
+from keepaway.rcss.logs import rcg
+from keepaway.runs.checkpoint import Progress
+from keepaway.runs.folder import Journals, replay_name
+from keepaway.runs.settings import FOREVER, Settings, episode_ranges
+
+_AT_EACH_END = 3
+_LONGEST_CLIP = 3000  # Unless episodes were chosen: a default replay stays small.
+_SHORTEST_WINDOW = 400
+
+
+@dataclass
+class _Take:
+    number: int
+    start: int
+    frames: list[str] = field(default_factory=list)
+
+
+class Recorder:
+    def __init__(self, settings: Settings, progress: Progress, journals: Journals) -> None:
+        self._progress, self._journals = progress, journals
+        self._opening = rcg.format_opening(settings.game)
+        self._take: _Take | None = None
+        self._late: deque[_Take] = deque(maxlen=_AT_EACH_END)
+        self._last_cycle = self._late_from = FOREVER
+        self._longest = FOREVER
+        if settings.record == "ends":
+            last = settings.last_episode
+            self._chosen = [range(1, _AT_EACH_END + 1), range(last - _AT_EACH_END + 1, last + 1)]
+            self._last_cycle, self._longest = settings.last_cycle, _LONGEST_CLIP
+        else:
+            named = {"all": f"1-{FOREVER}", "none": "0"}
+            self._chosen = episode_ranges(named.get(settings.record, settings.record))
+
+    def plan(self, recent_hold: float) -> tuple[int, int]:
+        """How far play may go unwatched: until which cycle, and for how many endings."""
+        time, number = self._progress.cycles, self._progress.episodes + 1
+        if time < self._late_from:
+            window = min(max(_SHORTEST_WINDOW, (_AT_EACH_END + 2) * recent_hold), _LONGEST_CLIP)
+            self._late_from = self._last_cycle - int(window)
+        wanted = self._is_chosen(number) or time >= self._late_from
+        if wanted and not self._take:
+            self._take = _Take(number, time)
+        if self.is_recording:
+            return time + 1, 1
+        if wanted:
+            return FOREVER, 1
+        waits = [part.start - number for part in self._chosen if part.start > number]
+        return self._late_from, min(waits, default=FOREVER)
+
+    @property
+    def is_recording(self) -> bool:
+        return self._take is not None and len(self._take.frames) < self._longest
+
+    def add(self, frame: rcg.Frame, agent: Agent) -> None:
+        """Call this once the players have acted in the frame's cycle."""
+        if not (self._take and self.is_recording):
+            return
+        text = rcg.format_show(frame) + "\n"
+        plan = view(agent.plans)
+        if (latest := plan.latest).time == frame.time:
+            values = agent.q.values[0].tolist() if plan.policy == LEARNED else ()
+            instance = latest.instance + 1 if latest.reason == BY_ADVICE else 0
+            decision = rcg.Decision(
+                latest.keeper + 1, latest.action, REASONS[latest.reason], instance, tuple(values)
+            )
+            text += rcg.format_decision(frame.time, decision) + "\n"
+        self._take.frames.append(text)
+        if len(self._take.frames) == rcg.MAX_FRAMES:
+            self._write(self._take)
+            self._take = None
+
+    def end_episode(self, start: int) -> None:
+        take, self._take = self._take, None
+        if take and self._is_chosen(take.number):
+            self._write(take)
+        elif take and take.start == start:
+            self._late.append(take)
+
+    def cut_episode(self) -> None:
+        self._take = None
+
+    def finish(self) -> None:
+        """The last episode is usually cut short, so it is kept only for want of a whole one."""
+        for take in self._late or filter(None, [self._take]):
+            if take.number > self._progress.last_recorded:
+                self._write(take)
+
+    def _is_chosen(self, number: int) -> bool:
+        return any(number in part for part in self._chosen)
+
+    def _write(self, take: _Take) -> None:
+        progress = self._progress
+        if progress.replay_frames + len(take.frames) > rcg.MAX_FRAMES:
+            progress.replay_files, progress.replay_frames = progress.replay_files + 1, 0
+        progress.replay_frames += len(take.frames)
+        progress.last_recorded = take.number
+        if take.frames:
+            text = rcg.format_episode(take.start, take.number) + "\n" + "".join(take.frames)
+            self._journals.append(replay_name(progress.replay_files), text, self._opening)

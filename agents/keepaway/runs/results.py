@@ -1,0 +1,106 @@
+"""A finished run, as its folder records it."""
+
+import json
+import math
+import platform
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from keepaway.core.archive import check_format
+from keepaway.core.errors import InputError
+from keepaway.core.files import read_text, write_text
+from keepaway.core.records import Integers
+from keepaway.learning.qfile import FILE_NAME
+from keepaway.rcss.game import CYCLES_PER_SECOND
+from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
+from keepaway.runs.checkpoint import Progress
+from keepaway.runs.folder import DECISIONS, EPISODES, RECORD
+from keepaway.runs.settings import Settings
+
+FORMAT = 1
+DECISIONS_HEADER = "cycle,decisions,advised,overruled\n"
+_DATAGRAM_FAULTS = ("lost", "out_of_turn", "damaged", "stranger")
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    record: dict[str, Any]  # As in run.json.
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        path = Path(folder) / RECORD
+        try:
+            record = dict(json.loads(read_text(path, 1)))
+        except (json.JSONDecodeError, TypeError):
+            raise InputError(f"{path}: not a run's record") from None
+        check_format(path, record.get("format"), FORMAT)
+        return cls(Path(folder), record)
+
+    @cached_property
+    def episodes(self) -> EpisodeLog:
+        return read_kwy(self.folder / EPISODES)
+
+    @property
+    def weights(self) -> Path:
+        return self.folder / FILE_NAME
+
+    @property
+    def mean_hold_seconds(self) -> float | None:
+        """None if no episode ended."""
+        mean: float | None = self.record["mean_hold_seconds"]
+        return mean
+
+    @cached_property
+    def tallies(self) -> Integers:
+        """Rows of cycle, and the decisions, advised and overruled up to it."""
+        path = self.folder / DECISIONS
+        rows = read_text(path, 64).split("\n")[1:-1] if path.exists() else []
+        try:
+            tallies = np.loadtxt(["0,0,0,0", *rows], np.int64, delimiter=",", ndmin=2)
+        except ValueError:
+            raise InputError(f"{path}: its rows are not {DECISIONS_HEADER.strip()}") from None
+        keys = "cycles", "decisions", "advice_taken", "advice_changed_action"
+        last = [self.record[key] for key in keys]
+        return np.vstack([tallies, last]) if last[0] > tallies[-1, 0] else tallies
+
+
+def write_record(folder: Path, settings: Settings, progress: Progress, status: str) -> Run:
+    episodes, decisions = progress.episodes, progress.decisions
+    record = {
+        "format": FORMAT,
+        "status": status,
+        **settings.model_dump(exclude={"hours", "episodes"}),
+        "budget": settings.model_dump(include={"hours", "episodes"}),
+        "episodes": episodes,
+        "cycles": progress.cycles,
+        "play_seconds": round(progress.play_seconds, 6),
+        "mean_hold_seconds": progress.last_end / episodes / CYCLES_PER_SECOND if episodes else None,
+        "hold_error_seconds": _standard_error(progress) if episodes > 1 else None,
+        "decisions": decisions,
+        "advice_taken": progress.advised,
+        "advice_changed_action": progress.overruled,
+        "advice_rate": progress.advised / decisions if decisions else 0.0,
+        "missed_cycles": progress.faults["missed_cycles"],
+        "error_replies": progress.faults["error_replies"],
+        "datagrams": {fault: progress.faults[fault] for fault in _DATAGRAM_FAULTS},
+        "restarts": progress.restarts,
+        "versions": {
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("keepaway", "numpy", "numba")},
+        },
+        **progress.facts,
+    }
+    write_text(folder / RECORD, json.dumps(record, indent=2) + "\n")
+    return Run(folder, record)
+
+
+def _standard_error(progress: Progress) -> float:
+    count = progress.episodes
+    variance = (count * progress.squares - progress.last_end**2) / (count * (count - 1))
+    return math.sqrt(variance / count) / CYCLES_PER_SECOND

@@ -1,0 +1,221 @@
+"""One run: play until the budget is spent, saving as it goes, and restart a lost server."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from keepaway.backends.session import Session
+from keepaway.backends.starting import compile_backend, open_session
+from keepaway.backends.viewing.window import Window
+from keepaway.core.archive import Arrays
+from keepaway.core.errors import InputError, KeepawayError, ServerLostError
+from keepaway.core.records import view
+from keepaway.learning.agent import Agent
+from keepaway.learning.assembly import assemble
+from keepaway.learning.external import Learners
+from keepaway.runs.checkpoint import Checkpoint, Progress, load_checkpoint
+from keepaway.runs.folder import CHECKPOINT, RECORD, SERVER_LOGS
+from keepaway.runs.interrupts import deferred_interrupts
+from keepaway.runs.policy import PreparedPolicy
+from keepaway.runs.recording import Recorder
+from keepaway.runs.results import Run
+from keepaway.runs.settings import Settings
+from keepaway.runs.status import Observer
+from keepaway.runs.writer import RunWriter
+
+CHECKPOINT_SECONDS = 30.0
+MAX_RESTARTS = 3
+_STATUS_SECONDS = 0.1
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """How a run is shown and connected. None of it changes the results."""
+
+    observer: Observer | None = None
+    watch: bool = False
+    # For a game with other people's programs, which cannot be started again.
+    session: Callable[[Agent], Session] | None = None
+    facts: dict[str, object] = field(default_factory=dict)
+
+
+def execute(settings: Settings, keepers: PreparedPolicy, folder: Path, context: RunContext) -> Run:
+    """Play in a folder that the caller holds, from its checkpoint if it has one."""
+    checkpoint = None
+    if (folder / CHECKPOINT).exists():
+        checkpoint = load_checkpoint(folder / CHECKPOINT)
+        checkpoint.check_continued_by(settings, keepers)
+        keepers = replace(
+            keepers, policy=replace(keepers.policy, q=checkpoint.q or keepers.policy.q)
+        )
+    runner = _Runner(settings, keepers, folder, context, checkpoint)
+    with ExitStack() as resources:
+        resources.callback(runner.writer.journals.close)
+        if context.watch:
+            if not context.session:
+                compile_backend(settings.backend)  # rcssmonitor gives up on a silent server.
+            runner.window = resources.enter_context(closing(Window(settings.game)))
+        try:
+            return runner.run()
+        except Exception:
+            with suppress(OSError):
+                if (folder / RECORD).exists():
+                    runner.writer.record("failed")
+            raise
+
+
+class _Runner:
+    def __init__(
+        self,
+        settings: Settings,
+        keepers: PreparedPolicy,
+        folder: Path,
+        context: RunContext,
+        resumed: Checkpoint | None,
+    ) -> None:
+        self._settings, self._folder, self._context, self._resumed = (
+            settings,
+            folder,
+            context,
+            resumed,
+        )
+        self._progress = progress = resumed.progress if resumed else Progress()
+        progress.facts |= context.facts
+        self._live: Arrays = resumed.live if resumed else {}
+        task, seed = settings.game.task, settings.seed
+        self._agent = assemble(keepers.policy, task, seed, progress.cycles)
+        self._plan = view(self._agent.plans)
+        self._learners = (
+            Learners(keepers.learner, self._agent, task, seed) if keepers.learner else None
+        )
+        self.writer = RunWriter(settings, keepers, self._agent, folder, progress)
+        self._recorder = Recorder(settings, progress, self.writer.journals)
+        self._last_cycle, self._last_episode = settings.last_cycle, settings.last_episode
+        self._speed = 0.0
+        self.window: Window | None = None
+
+    def run(self) -> Run:
+        restarts_left, goes_on = MAX_RESTARTS, not self._is_done()
+        while goes_on:
+            session = self._open()
+            with deferred_interrupts() as interrupts:
+                try:
+                    with session:
+                        self._play(session, interrupts)
+                    goes_on = False
+                except ServerLostError as error:
+                    goes_on = self._recover(error, restarts_left)
+                    restarts_left -= 1
+                if interrupts:
+                    self._finish("interrupted")
+        with deferred_interrupts():
+            return self._finish("done")
+
+    def _open(self) -> Session:
+        settings = self._settings
+        if self._context.session:
+            return self._context.session(self._agent)
+        session = open_session(
+            settings.backend,
+            settings.game,
+            self._agent,
+            settings.seed,
+            time=self._progress.last_end,
+            real_time=settings.real_time,
+            image=settings.image,
+            logs=self._folder / SERVER_LOGS,
+        )
+        self._live = session.snapshot()
+        if self._resumed and self._resumed.restore(self._live):
+            session.time = self._progress.cycles
+        return session
+
+    def _recover(self, error: ServerLostError, restarts_left: int) -> bool:
+        """Save, and say whether to start another server."""
+        self._recorder.cut_episode()
+        if self._learners:
+            self._learners.cut_episode()
+        if self._context.session and not (self._settings.hours or self._settings.episodes):
+            _log.info("Stopping: %s.", error)
+            return False
+        if self._context.session or not restarts_left:
+            self._finish("failed")
+            raise KeepawayError(f"{error}; the run so far is saved in {self._folder}")
+        self._progress.restarts += 1
+        self.writer.save("running", self._live)
+        _log.warning("Starting another server: %s.", error)
+        return True
+
+    def _is_done(self) -> bool:
+        progress = self._progress
+        return progress.cycles >= self._last_cycle or progress.episodes >= self._last_episode
+
+    def _play(self, session: Session, interrupts: list[int]) -> None:
+        progress = self._progress
+        earlier_faults, earlier_seconds = Counter(progress.faults), progress.play_seconds
+        progress.cycles = first_cycle = session.time
+        progress.facts |= session.facts
+        self.writer.begin(self._live)
+        began = saved = shown = time.monotonic()
+        while not (interrupts or self._is_done()):
+            try:
+                self._advance(session)
+            finally:
+                if session.faults:
+                    progress.faults = earlier_faults + session.faults
+            now = time.monotonic()
+            if progress.cycles == first_cycle:
+                began = now  # Play has yet to start.
+            progress.play_seconds = earlier_seconds + now - began
+            self._speed = (progress.cycles - first_cycle) / max(now - began, 1e-6)
+            if now - saved >= CHECKPOINT_SECONDS:
+                saved = now
+                self.writer.save("running", self._live)
+            if now - shown >= _STATUS_SECONDS and not self._is_done():
+                shown = now
+                self._show()
+
+    def _advance(self, session: Session) -> None:
+        progress, recorder, learners = self._progress, self._recorder, self._learners
+        until, episodes = recorder.plan(self.writer.trend.hold_cycles)
+        window = self.window if self.window and self.window.is_open() else None
+        frame = None
+        if window or recorder.is_recording:
+            frame, until = session.frame(), session.time + 1
+        else:
+            session.stop_framing()
+        if window and frame:
+            window.show(frame)
+        until = min(until, self._last_cycle, self.writer.next_tally)
+        episodes = 1 if learners else min(episodes, self._last_episode - progress.episodes)
+        ended = session.advance(until, episodes)
+        turn_ends = time.monotonic() + _STATUS_SECONDS  # A slow learner must not delay Ctrl-C.
+        while learners and session.waiting and time.monotonic() < turn_ends:
+            ended = session.advance(until, episodes, learners.answer(session.time))
+        if self._plan.diverged:
+            raise InputError(f"the weights diverged: alpha {self._settings.alpha:g} is too large")
+        if frame and session.time > frame.time:
+            recorder.add(frame, self._agent)
+        if ended:
+            recorder.end_episode(progress.last_end)
+            if learners:
+                learners.end_episode(ended[-1].end)
+        self.writer.enter(session.time, ended)
+
+    def _show(self) -> None:
+        if self._context.observer:
+            self._context.observer(self.writer.status(self._speed))
+
+    def _finish(self, status: str) -> Run:
+        self._recorder.finish()
+        run = self.writer.save(status, self._live)
+        self._show()
+        if self._learners:
+            self._learners.save(self._folder)
+        return run

@@ -1,0 +1,99 @@
+"""A run's bookkeeping: its counts, its growing files, its checkpoint and its record."""
+
+from pathlib import Path
+
+from keepaway.core.archive import Arrays
+from keepaway.core.records import view
+from keepaway.learning.agent import Agent
+from keepaway.learning.assembly import learned
+from keepaway.learning.qfile import FILE_NAME, save_q
+from keepaway.rcss.game import CYCLES_PER_HOUR
+from keepaway.rcss.logs import kwy
+from keepaway.runs.checkpoint import Checkpoint, Progress
+from keepaway.runs.folder import CHECKPOINT, DECISIONS, EPISODES, Journals
+from keepaway.runs.policy import PreparedPolicy
+from keepaway.runs.results import DECISIONS_HEADER, Run, write_record
+from keepaway.runs.settings import Settings
+from keepaway.runs.status import Status, Trend
+
+_TALLY_CYCLES = CYCLES_PER_HOUR // 10
+
+
+class RunWriter:
+    def __init__(
+        self,
+        settings: Settings,
+        keepers: PreparedPolicy,
+        agent: Agent,
+        folder: Path,
+        progress: Progress,
+    ) -> None:
+        self._settings, self._keepers, self._agent, self._folder = settings, keepers, agent, folder
+        self._progress = progress
+        self._tally = tally = view(agent.plans).tally
+        tally.decisions, tally.advised, tally.overruled = (
+            progress.decisions,
+            progress.advised,
+            progress.overruled,
+        )
+        self.journals, self.trend = Journals(folder, progress.sizes), Trend(progress)
+
+    @property
+    def next_tally(self) -> int:
+        return self._progress.tallied_at + _TALLY_CYCLES
+
+    def begin(self, live: Arrays) -> None:
+        """The checkpoint comes first, so that a run killed at any moment can be resumed."""
+        self.save("running", live)
+        self.journals.append(EPISODES, "", kwy.format_header(self._settings.game))
+
+    def enter(self, time: int, ended: list[kwy.Episode]) -> None:
+        progress = self._progress
+        progress.cycles = time
+        if ended:
+            self.journals.append(
+                EPISODES, kwy.format_rows(ended, progress.episodes + 1, progress.last_end)
+            )
+            progress.episodes += len(ended)
+            for end, _ in ended:
+                progress.squares += (end - progress.last_end) ** 2
+                progress.last_end = end
+        if time >= self.next_tally:
+            progress.tallied_at = self.next_tally
+            row = ",".join(map(str, (progress.tallied_at, *self._count())))
+            self.journals.append(DECISIONS, row + "\n", DECISIONS_HEADER)
+            self.trend.mark()
+
+    def _count(self) -> tuple[int, int, int]:
+        progress, tally = self._progress, self._tally
+        counts = int(tally.decisions), int(tally.advised), int(tally.overruled)
+        progress.decisions, progress.advised, progress.overruled = counts
+        return counts
+
+    def status(self, cycles_per_second: float) -> Status:
+        settings, progress = self._settings, self._progress
+        self._count()
+        done = None
+        if settings.hours:
+            done = min(1.0, progress.cycles / settings.last_cycle)
+        elif settings.episodes:
+            done = progress.episodes / settings.episodes
+        label = f"{settings.task} {settings.method or settings.policy}"
+        return Status(label, done, self.trend.describe(cycles_per_second))
+
+    def save(self, status: str, live: Arrays) -> Run:
+        """Rows reach the disk before the checkpoint that counts them."""
+        policy, progress = self._keepers.policy, self._progress
+        self._count()
+        self.journals.sync()
+        progress.sizes = self.journals.sizes
+        q = learned(policy.q, self._agent) if policy.q and policy.rates.alpha else None
+        Checkpoint(self._settings, dict(self._keepers.contents), progress, q, live).save(
+            self._folder / CHECKPOINT
+        )
+        if q:
+            save_q(self._folder / FILE_NAME, q)
+        return self.record(status)
+
+    def record(self, status: str) -> Run:
+        return write_record(self._folder, self._settings, self._progress, status)

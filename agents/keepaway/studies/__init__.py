@@ -1,0 +1,1 @@
+"""Many runs: experiment files, trials and measures."""
