@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keepaway.backends.network.server import Server
-from keepaway.backends.network.udp import LOOPBACK
+from keepaway.rcss.parameters import LOOPBACK
 from keepaway.backends.servers.real import ENVIRONMENT, own_second, server_arguments
 from keepaway.backends.viewing.monitor import Monitor
 from keepaway.rcss.game import Game, Side

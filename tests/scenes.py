@@ -7,8 +7,8 @@ from helpers import compiled
 from keepaway.core.records import allocate, view
 from keepaway.learning.agent import LEARNED
 from keepaway.learning.assembly import Policy, assemble
-from keepaway.learning.state import Scene, add_to_scene, begin_scene, measure_scene
-from keepaway.learning.tiles import evaluate
+from keepaway.decisions.scene import Scene, add_to_scene, begin_scene, measure_scene
+from keepaway.learning.tables.tiles import evaluate
 
 
 @numba.njit

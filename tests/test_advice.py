@@ -8,7 +8,7 @@ import pytest
 from helpers import compiled
 from keepaway.core.chance import Chance, seed_chance
 from keepaway.core.records import allocate, view
-from keepaway.learning.choice import (
+from keepaway.learning.rules import (
     BY_ADVICE,
     BY_EXPLORING,
     BY_POLICY,

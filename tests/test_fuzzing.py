@@ -12,7 +12,7 @@ from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.agent import HAND_CODED
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.player.datagrams import ClientState
-from keepaway.player.team import set_up_players
+from keepaway.player.thinking import set_up_players
 from keepaway.rcss.messages import Command
 from keepaway.rcss.protocol.commands import LONGEST_REPLY, Requests, read_commands
 from keepaway.rcss.protocol.parse import BROKEN

@@ -10,7 +10,7 @@ import pytest
 import keepaway
 from helpers import ROOT, command, record
 from keepaway.api.options import Options
-from keepaway.learning.mappings import read_mapping
+from keepaway.learning.transfer.mappings import read_mapping
 from keepaway.rcss.game import Field, Task
 from keepaway.runs.settings import Settings
 from keepaway.studies.experiment import read_experiment

@@ -7,9 +7,9 @@ from helpers import compiled, rows
 from keepaway.core.records import allocate, view
 from keepaway.learning.agent import LEARNED, decide, end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
-from keepaway.learning.mappings import named_mapping, whole
-from keepaway.learning.state import Lineup, fill_state, set_lineup
-from keepaway.learning.values import Layer, Tiling, ValueFunction
+from keepaway.learning.transfer.mappings import named_mapping, whole
+from keepaway.decisions.scene import Lineup, fill_state, set_lineup
+from keepaway.learning.tables.layers import Layer, Tiling, ValueFunction
 from keepaway.rcss.game import Field, Task
 from scenes import scatter, scene_of, values_of
 

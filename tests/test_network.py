@@ -19,7 +19,8 @@ from hypothesis import strategies as st
 import keepaway
 from helpers import assert_consecutive, command, record, rows, started, wait_for
 from keepaway.backends.client import connections, inbox
-from keepaway.backends.network.udp import LOOPBACK, bound_socket, send_text, text_of
+from keepaway.backends.network.udp import bound_socket, send_text, text_of
+from keepaway.rcss.parameters import LOOPBACK
 from keepaway.backends.servers import mock
 from keepaway.backends.servers.mock import MockServer
 from keepaway.backends.viewing import monitor

@@ -16,6 +16,7 @@ PACKAGE = ROOT / "agents" / "keepaway"
 LAYERS = [
     "core",
     "rcss",
+    "decisions",
     "learning",
     "player",
     "simulator",

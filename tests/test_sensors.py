@@ -11,7 +11,7 @@ from helpers import compiled
 from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, as_array, view
 from keepaway.player.datagrams import ClientState, receive
-from keepaway.player.team import set_up_players
+from keepaway.player.thinking import set_up_players
 from keepaway.rcss.landmarks import FLAGS
 from keepaway.rcss.messages import KEEPERS, TAKERS, UNKNOWN_SIDE, Percept
 from keepaway.rcss.protocol.parse import BODY, SIGHT, TRUTH

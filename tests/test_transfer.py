@@ -8,9 +8,9 @@ from helpers import ROOT, command, compiled
 from keepaway.learning import transfer
 from keepaway.learning.agent import LEARNED, decide, end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
-from keepaway.learning.mappings import named_mapping, read_mapping
-from keepaway.learning.tiles import evaluate
-from keepaway.learning.values import Layer, Tiling, ValueFunction
+from keepaway.learning.transfer.mappings import named_mapping, read_mapping
+from keepaway.learning.tables.tiles import evaluate
+from keepaway.learning.tables.layers import Layer, Tiling, ValueFunction
 from keepaway.rcss.game import Field, Task
 from scenes import scatter, scene_of, values_of
 

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from keepaway.api.studies import report as report
     from keepaway.core.errors import InputError as InputError
     from keepaway.core.errors import KeepawayError as KeepawayError
-    from keepaway.learning.external import Learner as Learner
-    from keepaway.learning.external import Setup as Setup
-    from keepaway.learning.qfile import load_q as load_q
+    from keepaway.learning.learners import Learner as Learner
+    from keepaway.learning.learners import Setup as Setup
+    from keepaway.learning.tables.qfile import load_q as load_q
     from keepaway.rcss.logs.kwy import read_kwy as read_kwy
     from keepaway.runs.results import Run as Run
 
@@ -31,9 +31,9 @@ _HOMES = {
     "InputError": "core.errors",
     "KeepawayError": "core.errors",
     "Run": "runs.results",
-    "Learner": "learning.external",
-    "Setup": "learning.external",
-    "load_q": "learning.qfile",
+    "Learner": "learning.learners",
+    "Setup": "learning.learners",
+    "load_q": "learning.tables.qfile",
     "read_kwy": "rcss.logs.kwy",
 }
 

@@ -20,6 +20,6 @@ gymnasium.register(
 )
 
 
-def aec_env(task: str = "4v3", **terms: Any) -> Any:
+def aec_env(task: str = "4v3", **options: Any) -> Any:
     """A PettingZoo AEC environment. It takes the same keywords as `Keepaway-v0`."""
-    return OrderEnforcingWrapper(KeepawayAEC(EnvSettings.of(task, **terms)))
+    return OrderEnforcingWrapper(KeepawayAEC(EnvSettings.of(task, **options)))

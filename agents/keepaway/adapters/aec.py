@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame
+from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame, warn_of_unknown
 from keepaway.core.records import Singles
 
 
@@ -22,26 +22,27 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
         "is_parallelizable": False,
     }
 
-    def __init__(self, terms: EnvSettings) -> None:
+    def __init__(self, env: EnvSettings) -> None:
         super().__init__()
-        self.render_mode = terms.render_mode
+        self.render_mode = env.render_mode
         self.possible_agents = [
-            f"keeper_{index}" for index in range(terms.settings.game.task.keepers)
+            f"keeper_{index}" for index in range(env.settings.game.task.keepers)
         ]
-        self.observation_spaces = {name: terms.observation_space() for name in self.possible_agents}
-        self.action_spaces = {name: terms.action_space() for name in self.possible_agents}
-        self._turns, self._rng = SteppedGame(terms), np.random.default_rng()
+        self.observation_spaces = {name: env.observation_space() for name in self.possible_agents}
+        self.action_spaces = {name: env.action_space() for name in self.possible_agents}
+        self._game, self._rng = SteppedGame(env), np.random.default_rng()
 
     def observation_space(self, agent: str) -> spaces.Box:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Discrete[Any]:
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        warn_of_unknown(options)
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        info = self._turns.reset(seed, self._rng)
+        info = self._game.reset(seed, self._rng)
         self.agents = list(self.possible_agents)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self._observations = {name: space.low for name, space in self.observation_spaces.items()}
@@ -52,7 +53,7 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        outcome = self._turns.step(action)
+        outcome = self._game.step(action)
         self._cumulative_rewards[agent] = 0.0
         self._settle(*outcome)
         self._accumulate_rewards()
@@ -66,13 +67,13 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
         self.infos = {name: dict(info) for name in self.agents}
         if "keeper" in info:
             self.agent_selection: str = self.agents[info["keeper"]]
-            self._observations[self.agent_selection] = self._turns.observation()
+            self._observations[self.agent_selection] = self._game.observation()
 
     def observe(self, agent: str) -> Singles:
         return np.array(self._observations[agent], np.float32)
 
     def render(self) -> Any:
-        return self._turns.render()
+        return self._game.render()
 
     def close(self) -> None:
-        self._turns.close()
+        self._game.close()

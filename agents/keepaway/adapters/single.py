@@ -4,35 +4,36 @@ from typing import Any
 
 import gymnasium
 
-from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame
+from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame, warn_of_unknown
 from keepaway.core.records import Singles
 
 
 class KeepawayEnv(gymnasium.Env[Any, Any]):
     metadata = METADATA
 
-    def __init__(self, task: str = "4v3", **terms: Any) -> None:
-        agreed = EnvSettings.of(task, **terms)
+    def __init__(self, task: str = "4v3", **options: Any) -> None:
+        env = EnvSettings.of(task, **options)
         self.observation_space, self.action_space = (
-            agreed.observation_space(),
-            agreed.action_space(),
+            env.observation_space(),
+            env.action_space(),
         )
-        self.render_mode = agreed.render_mode
-        self._turns = SteppedGame(agreed)
+        self.render_mode = env.render_mode
+        self._game = SteppedGame(env)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Singles, dict[str, Any]]:
+        warn_of_unknown(options)
         super().reset(seed=seed)
-        info = self._turns.reset(seed, self.np_random)
-        return self._turns.observation(), info
+        info = self._game.reset(seed, self.np_random)
+        return self._game.observation(), info
 
     def step(self, action: Any) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
-        reward, terminated, truncated, info = self._turns.step(action)
-        return self._turns.observation(), reward, terminated, truncated, info
+        reward, terminated, truncated, info = self._game.step(action)
+        return self._game.observation(), reward, terminated, truncated, info
 
     def render(self) -> Any:
-        return self._turns.render()
+        return self._game.render()
 
     def close(self) -> None:
-        self._turns.close()
+        self._game.close()

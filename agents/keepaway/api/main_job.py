@@ -1,96 +1,129 @@
 """The main job: train a source, learn the target with its help, compare, and report."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
-from keepaway.api.options import Options
+from keepaway.api.options import Handling
 from keepaway.api.outcomes import Outcome
-from keepaway.api.playing import TRAINING_HOURS, Request
+from keepaway.api.requests import Request, requested
 from keepaway.core.errors import InputError
-from keepaway.learning.mappings import read_mapping
-from keepaway.learning.qfile import FILE_NAME
-from keepaway.rcss.game import Task
+from keepaway.learning.methods import BEST_METHOD, SOURCE_SETTINGS
+from keepaway.learning.tables.qfile import FILE_NAME
+from keepaway.learning.transfer.mappings import NAMED_MAPPINGS, read_mapping
+from keepaway.rcss.game import CYCLES_PER_HOUR, Task
+from keepaway.reports.verdict import verdict
+from keepaway.runs.checkpoint import load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SOURCE
-from keepaway.runs.policy import SINGLE, choose_mapping, prepare_policy
+from keepaway.runs.identity import Identity, settings_in_role
+from keepaway.runs.job import MainJob, read_job, write_job
+from keepaway.runs.policy import choose_mapping, prepare_policy, rehearse
 from keepaway.runs.results import Run
 from keepaway.runs.runner import RunContext, execute
-from keepaway.runs.settings import Settings
-from keepaway.studies.gathering import arm_of
+from keepaway.runs.settings import Learning, Settings
+from keepaway.studies.experiment import SOURCE_HOURS
+from keepaway.studies.finding import found_run
 from keepaway.studies.statistics import study
 
-SOURCE_HOURS = 10.0
 _SMALLEST = Task(3, 2)
+# Each method keeps its own tuned rates. The rest of the learner is the same for all.
+_SAME_LEARNER = Learning.model_fields.keys() - SOURCE_SETTINGS.keys()
 
 
-def run(task: str, source_hours: float | None = None, **options: Unpack[Options]) -> Outcome:
+def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome:
     """Learn `task` by transfer, ε-Advice unless `method` says otherwise.
 
     The source, unless one is given, and the comparisons are played on `sim`.
     """
-    method = options.get("method") or ("sarsa" if Task.parse(task) == _SMALLEST else "advice")
-    trains_source = not options.get("source") and method != "sarsa"
-    given = options.get("source") or (SOURCE if trains_source else None)
-    request = Request.of(options, {"hours": TRAINING_HOURS}, task=task, method=method, source=given)
-    settings, context = request.settings, request.context
-    source = _source_settings(settings, source_hours) if trains_source else None
-    keepers = None if source else prepare_policy(settings)
+    values, handling = requested("run", options | {"source_hours": source_hours})
+    values.setdefault("method", "sarsa" if Task.parse(task) == _SMALLEST else "advice")
+    trains_source = _trains_source(values, handling, options.get("source"))
+    if trains_source:
+        values["source"] = SOURCE
+    elif source_hours is not None:
+        raise InputError("source_hours would have no effect: no source is trained here")
+    request = Request.of(values | {"task": task, "learn": True}, handling)
+    settings = request.settings
+    source = _source_settings(settings) if trains_source else None
+    prepared = None if source else prepare_policy(settings)
     with request.folder() as folder:
         if source:
-            hours = _provide_source(source, source_hours, folder, context)
+            _provide_source(source, request, folder)
             settings = settings.changed(source=folder / SOURCE / FILE_NAME)
-            context = replace(context, facts={"source_hours": hours})
-        target = execute(settings, keepers or prepare_policy(settings), folder, context)
-        rivals = [_aside(settings, method=None, policy="hand", learn=False)]
-        if settings.method != "sarsa":
-            rivals.insert(0, _aside(settings))
-        runs = [target]
-        runs += [
-            _play_aside(rival, folder / str(rival.method or rival.policy), context)
-            for rival in rivals
+        target = execute(prepared or prepare_policy(settings), folder, request.context)
+        hours = target.record["cycles"] / CYCLES_PER_HOUR
+        rivals = [
+            _play_aside(rival, hours, folder / str(rival.method or rival.policy), request)
+            for rival in _rivals(settings)
         ]
-        if not all(played.mean_hold_seconds for played in runs):
-            return Outcome(target, None, None)
+        if not all(played.mean_hold_seconds for played in (target, *rivals)):
+            return Outcome(target, None, None, None)
         from keepaway.reports.page import write_report  # Matplotlib is slow to import.
 
-        studies = study([arm_of(played) for played in runs])
-        title = f"{settings.task} with {settings.method}"
-        return Outcome(target, studies[0], write_report(studies, title, folder, with_files=False))
+        (found,) = study([found_run(played).arm for played in (target, *rivals)], hours=hours)
+        title, sentence = f"{settings.task} with {settings.method}", verdict(found)
+        report = write_report([found], [sentence], title, folder, with_files=False)
+        return Outcome(target, found, report, sentence)
 
 
-def _aside(settings: Settings, **changes: Any) -> Settings:
-    plain = {
-        "backend": "sim",
-        "real_time": False,
-        "method": "sarsa",
-        "source": None,
-        "mapping": None,
-    }
-    return settings.changed(**plain | {"record": "ends"} | changes)
+def _trains_source(values: dict[str, Any], handling: Handling, given: object) -> bool:
+    if given or str(values["method"]).strip().lower() == "sarsa":
+        return False
+    if handling.resume and handling.out and (handling.out / CHECKPOINT).exists():
+        return (handling.out / SOURCE).exists()
+    return True
 
 
-def _source_settings(settings: Settings, hours: float | None) -> Settings:
+def _aside(settings: Settings, **own: Any) -> Settings:
+    """The same game, seed and learner, on `sim`."""
+    shared = settings.model_dump(include={*settings_in_role("game", "seed"), *_SAME_LEARNER})
+    return Settings.check(Settings.with_effect(shared, own) | {"backend": "sim"} | own)
+
+
+def _rivals(settings: Settings) -> list[Settings]:
+    rivals = [_aside(settings, policy="hand", learn=False)]
+    if settings.method != "sarsa":
+        rivals.insert(0, _aside(settings, method="sarsa"))
+    if settings.source and settings.method != BEST_METHOD:
+        rivals.insert(0, _aside(settings, method=BEST_METHOD, source=settings.source))
+    return rivals
+
+
+def _source_settings(settings: Settings) -> Settings:
     task = _SMALLEST
-    if settings.mapping and settings.mapping != SINGLE:
-        task = read_mapping(Path(settings.mapping).expanduser()).source
-    choose_mapping(settings, task)  # Refuse a bad mapping now, and not after the source is trained.
-    return _aside(
-        settings, task=str(task), hours=SOURCE_HOURS if hours is None else hours, episodes=None
-    )
+    if str(settings.mapping).lower() not in NAMED_MAPPINGS:
+        task = read_mapping(Path(str(settings.mapping)).expanduser()).source
+    source = _aside(settings, task=str(task), method="sarsa", **SOURCE_SETTINGS)
+    # Refuse a bad mapping now, and not after the source is trained.
+    rehearse(settings, rehearse(source, None, None), choose_mapping(settings, task))
+    return source
 
 
-def _provide_source(
-    source: Settings, asked: float | None, folder: Path, context: RunContext
-) -> float:
-    """Return its hours. Once the target has started from it, it must never change."""
-    if not (folder / CHECKPOINT).exists():
-        _play_aside(source, folder / SOURCE, context)
-    hours: float = Run.load(folder / SOURCE).record["budget"]["hours"]
-    if asked not in (None, hours):
-        raise InputError(f"cannot resume with other settings: source_hours was {hours:g}")
-    return hours
+def _provide_source(source: Settings, request: Request, folder: Path) -> None:
+    """Once the target has started from it, it must never change."""
+    asked, job = request.handling.source_hours, read_job(folder)
+    if (folder / CHECKPOINT).exists():
+        hours = Run.load(folder / SOURCE).record["budget"]["hours"]
+        if asked not in (None, hours):
+            raise InputError(f"cannot resume with other settings: source_hours was {hours:g}")
+        return
+    hours = asked or (job.source_hours if job else SOURCE_HOURS)
+    if job:
+        changes = Identity(request.settings, {}, {}).changes_from(Identity(job.settings, {}, {}))
+        if changes:
+            raise InputError(f"cannot resume with other settings: {'; '.join(changes)}")
+    elif not asked and (folder / SOURCE / CHECKPOINT).exists():  # Format 1 has no job file.
+        hours = load_checkpoint(folder / SOURCE / CHECKPOINT).identity.settings.hours
+    write_job(folder, MainJob(settings=request.settings, source_hours=hours))
+    _play_aside(source, hours, folder / SOURCE, request)
 
 
-def _play_aside(settings: Settings, folder: Path, context: RunContext) -> Run:
+def _play_aside(settings: Settings, hours: float, folder: Path, request: Request) -> Run:
+    """One that has begun keeps the rates that it began with, and what it has played."""
+    if (folder / CHECKPOINT).exists():
+        checkpoint = load_checkpoint(folder / CHECKPOINT)
+        began = checkpoint.identity.settings.effective()
+        settings = settings.changed(**{name: began.get(name) for name in SOURCE_SETTINGS})
+        hours = max(hours, checkpoint.progress.cycles / CYCLES_PER_HOUR)
     folder.mkdir(exist_ok=True)
-    return execute(settings, prepare_policy(settings), folder, RunContext(context.observer))
+    prepared = prepare_policy(settings.changed(hours=hours))
+    return execute(prepared, folder, RunContext(request.handling.observer))

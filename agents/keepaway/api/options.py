@@ -1,40 +1,106 @@
-"""The keyword arguments that the functions share. docs/commands.md explains each."""
+"""Which options each command takes, as keywords in Python and as flags on the command line.
 
+Those that define a run are declared in `runs/settings.py`. The rest are declared here.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias, TypedDict
+from typing import Annotated, Any, TypeAlias
 
-from keepaway.backends.choice import Backend
-from keepaway.rcss.game import Vision
-from keepaway.runs.settings import Method
-from keepaway.runs.status import Observer
+from pydantic import AfterValidator, StrictBool
+from pydantic import Field as Limits
+
+from keepaway.core.errors import InputError
+from keepaway.core.options import Number, Option
+from keepaway.core.validation import suggest
+from keepaway.rcss.parameters import DEFAULT_PORT, LOOPBACK
+from keepaway.runs.settings import BackendSettings, GameSettings, Hours, Learning, Settings
+from keepaway.studies.experiment import SOURCE_HOURS, Experiment, Yardsticks
 
 PathLike: TypeAlias = str | Path
+_Count: TypeAlias = Annotated[int, Limits(ge=1), Number]
 
 
-class Options(TypedDict, total=False):
-    backend: Backend
-    image: str
-    field: str | float
-    vision: Vision
-    real_time: bool
-    hours: float
-    episodes: int
-    seed: int
-    record: str
+class Handling(Yardsticks):
+    """How a command goes about its work."""
 
-    method: Method
-    source: PathLike
-    mapping: PathLike
-    shared: bool
-    alpha: float
-    epsilon: float
-    trace_decay: float
-    fade_hours: float
-    tilings: int
-    tile_metres: float
-    tile_degrees: float
+    out: Annotated[
+        Annotated[Path, AfterValidator(Path.expanduser)] | None,
+        Option("PATH", "Where to write.", "a new folder under runs/"),
+    ] = None
+    resume: Annotated[StrictBool, Option("", "Carry on the run in --out, as it was set.")] = False
+    watch: Annotated[StrictBool, Option("", "Show the game in rcssmonitor.")] = False
+    source_hours: Annotated[
+        Hours | None, Option("H", "Of the source that is trained first.", f"{SOURCE_HOURS:g}")
+    ] = None
+    host: Annotated[str, Option("NAME", "The server's.")] = LOOPBACK
+    port: Annotated[int, Number, Option("N", "The server's.")] = DEFAULT_PORT
+    players: Annotated[_Count | None, Option("N", "How many are ours.", "the whole side")] = None
+    kick_off: Annotated[
+        StrictBool, Option("", "For takers: start the game once the keepers are there.")
+    ] = False
+    workers: Annotated[_Count | None, Option("N", "Trials at once.", "one for each core")] = None
+    scheduler: Annotated[str | None, Option("ADDRESS", "Of a Dask cluster.")] = None
+    span: Annotated[
+        Hours | None,
+        Option("H", "Compare trials of any length over their first H hours.", "a table for each"),
+    ] = None
+    html: Annotated[StrictBool, Option("", "Write a page, and open no viewer.")] = False
+    gif: Annotated[StrictBool, Option("", "Write a clip of one episode.")] = False
+    episode: Annotated[_Count | None, Option("N", "Only this episode.")] = None
+    observer: Callable[..., None] | None = None  # Only in Python: it is told of progress.
 
-    out: PathLike
-    resume: bool
-    watch: bool
-    observer: Observer
+
+OPTIONS = Experiment.model_fields | Settings.model_fields | Handling.model_fields
+
+
+@dataclass(frozen=True)
+class Command:
+    options: tuple[str, ...]
+    # Where they are not the options' own: values, and words for what the command works out itself.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    described: Mapping[str, str] = field(default_factory=dict)
+
+
+_BUDGET = ("hours", "episodes", "seed", "out")
+_BACKEND = (*BackendSettings.model_fields, "resume")
+_GAME = (*GameSettings.model_fields, "record", "watch", "real_time")
+_SOURCE = ("source", "mapping", "states")
+_LEARNING = ("method", *_SOURCE, *Learning.model_fields)
+_FILES_OWN = ("backend", "hours", "seeds", "baseline")
+
+COMMANDS = {
+    "run": Command(
+        (*_BUDGET, *_BACKEND, *_GAME, "source_hours", *_LEARNING),
+        {"hours": 10},
+        {"method": "advice; in 3v2, sarsa", "source": "one is trained first"},
+    ),
+    "train": Command((*_BUDGET, *_BACKEND, *_GAME, "policy", *_LEARNING), {"hours": 10}),
+    "evaluate": Command(
+        ("policy", *_BUDGET, *_BACKEND, *_GAME, *_SOURCE), {"episodes": 1000, "policy": "hand"}
+    ),
+    "join": Command(
+        ("host", "port", "players", "kick_off", "vision", "policy", *_BUDGET, *_LEARNING),
+        described={"vision": "the server's; if given, any other is refused", "policy": "hand"},
+    ),
+    "serve": Command(("host", "port", *_BUDGET, *_GAME)),
+    "compare": Command(
+        ("out", *_FILES_OWN, "open_ports", "workers", "scheduler"),
+        described=dict.fromkeys(_FILES_OWN, "the file's") | {"out": "runs/ and the file's name"},
+    ),
+    "report": Command(("out", "threshold", "baseline", "span")),
+    "replay": Command(("html", "gif", "episode", "out"), described={"out": "beside the log"}),
+}
+
+
+def sort_options(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any], Handling]:
+    """The settings that were given, unchecked, and the rest. None counts as not given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    taken = COMMANDS[command].options
+    for name in sorted(given.keys() - {*taken, "observer"}):
+        if name in OPTIONS:
+            raise InputError(f"{command} takes no {name}")
+        raise InputError(f"unknown option {name!r}; {suggest(name, taken)}")
+    handling = {name: given.pop(name) for name in given.keys() & Handling.model_fields.keys()}
+    return given, Handling.check(handling)

@@ -12,11 +12,13 @@ class Outcome:
     """Of the main job. Without a finished episode there is no study and no report."""
 
     target: Run
-    study: Study | None  # The target beside plain SARSA and the hand-coded policy.
+    study: Study | None  # The target beside our best method, plain SARSA and the hand-coded policy.
     report: Path | None
+    verdict: str | None  # Whether transfer helped, in a sentence.
 
 
 @dataclass(frozen=True)
 class Comparison:
-    studies: list[Study]  # One for each task.
+    studies: list[Study]  # One for each game and span.
     report: Path
+    notes: list[str]  # On trials that were left out, or that failed.

@@ -1,119 +1,107 @@
 """Many runs at once: comparing methods, and reporting on what has been played."""
 
-import json
+import itertools
 import logging
-import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from keepaway.api.options import PathLike
+from keepaway.api.options import Handling, PathLike, sort_options
 from keepaway.api.outcomes import Comparison
-from keepaway.backends.choice import Backend, check_available
+from keepaway.backends.choice import check_available
 from keepaway.backends.starting import compile_backend
-from keepaway.core.archive import check_format
-from keepaway.core.errors import InputError
-from keepaway.core.files import read_text, write_text
+from keepaway.core.errors import DivergedError, InputError
 from keepaway.reports.page import FILES, write_report
-from keepaway.runs.folder import locked
-from keepaway.runs.status import Observer
-from keepaway.studies.experiment import ArmPlan, read_experiment
+from keepaway.runs.folder import DEFAULT_PARENT, locked
+from keepaway.studies.experiment import Experiment, read_experiment
 from keepaway.studies.gathering import gather
-from keepaway.studies.statistics import Arm, study
-from keepaway.studies.trials import TrialCache, do_missing
+from keepaway.studies.index import INDEX, is_of_another_file, write_index
+from keepaway.studies.jobs import RowJobs, plan_rows
+from keepaway.studies.statistics import study
+from keepaway.studies.trials import TRIALS, TrialCache, do_missing
 
-_INDEX = "study.json"
-_FORMAT = 1
+_REPORT_MARK = ".report"  # Written first, so that even half a report is known to be ours.
+
+_log = logging.getLogger(__name__)
 
 
-def compare(
-    file: PathLike,
-    *,
-    out: PathLike | None = None,
-    backend: Backend | None = None,
-    hours: float | None = None,
-    seeds: int | None = None,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    observer: Observer | None = None,
-) -> Comparison:
+def compare(file: PathLike, **options: Any) -> Comparison:
     """Do the trials of an experiment file that `out` does not yet hold, and report on them all."""
     path = Path(file).expanduser()
-    given = {"backend": backend, "hours": hours, "seeds": seeds}
-    experiment, plans = read_experiment(path, **{k: v for k, v in given.items() if v is not None})
-    if workers is not None and workers < 1:
-        raise InputError(f"workers should be at least 1, not {workers}")
-    with locked(out or Path("runs") / path.stem, path.stem) as folder:
-        if (
-            any(not entry.name.startswith(".") for entry in folder.iterdir())
-            and not (folder / _INDEX).exists()
-        ):
+    overrides, handling = sort_options("compare", options)
+    if handling.workers and handling.scheduler:
+        raise InputError("workers would have no effect: the cluster has its own")
+    if handling.baseline:
+        overrides["baseline"] = handling.baseline
+    experiment = read_experiment(path, **overrides)
+    rows = plan_rows(experiment, path)
+    with locked(handling.out or _default_folder(path), path.stem) as folder:
+        names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
+        if names and not names & {INDEX, TRIALS}:
             raise InputError(f"{folder} already holds other files: choose another --out")
-        logging.getLogger(__name__).info(
-            "Backend: %s. Comparing into %s.", experiment.backend, folder
-        )
-        cache, jobs = TrialCache(folder), [job for plan in plans for job in plan.jobs]
-        if not scheduler and not all(map(cache.has, jobs)):
-            for used in {experiment.backend, experiment.source.backend}:
-                check_available(used, experiment.image)
-                compile_backend(used)  # Once, and not once in each worker.
-        index = {
-            "format": _FORMAT,
-            "threshold": experiment.threshold,
-            "arms": list(map(_entry, plans)),
-        }
-        write_text(folder / _INDEX, json.dumps(index, indent=1))
-        do_missing(jobs, cache, workers, scheduler, observer)
-        studies = study(*_shelved(folder))
-        return Comparison(studies, write_report(studies, path.name, folder, with_files=True))
+        _log.info("Backend: %s. Comparing into %s.", experiment.backend, folder)
+        cache = TrialCache(folder)
+        if not handling.scheduler:
+            _prepare_backends(experiment, rows, cache)
+        if is_of_another_file(folder, path):
+            _set_report_aside(folder)
+        write_index(folder, path, experiment, rows, [None] * len(rows))
+        failures = do_missing(rows, cache, handling.workers, handling.scheduler, handling.observer)
+        write_index(folder, path, experiment, rows, failures)
+        comparison = None
+        if not all(failures):
+            comparison = _report([folder], Handling(), path.name, folder)
+        # A step size that diverges is a result. Anything else is for the user to mend.
+        for failure in failures:
+            if failure and not (comparison and isinstance(failure, DivergedError)):
+                if comparison:
+                    _log.warning("The rows that did not fail are in %s.", comparison.report)
+                raise failure
+        assert comparison
+        return comparison
 
 
-def report(
-    paths: Sequence[PathLike], *, out: PathLike | None = None, threshold: float | None = None
-) -> Comparison:
+def _default_folder(file: Path) -> Path:
+    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    folders = (DEFAULT_PARENT / f"{file.stem}{suffix}" for suffix in suffixes)
+    return next(folder for folder in folders if not is_of_another_file(folder, file))
+
+
+def _prepare_backends(experiment: Experiment, rows: list[RowJobs], cache: TrialCache) -> None:
+    missing = [job for row in rows for job in row.jobs if not cache.has(job.key)]
+    for used in {each.settings.backend for job in missing for each in (job, job.source) if each}:
+        check_available(used, experiment.image, experiment.open_ports)
+        compile_backend(used)  # Once, and not once in each worker.
+
+
+def _set_report_aside(folder: Path) -> None:
+    names = (folder / f"earlier-{number}" for number in itertools.count(1))
+    (aside := next(path for path in names if not path.exists())).mkdir()
+    for name in (*FILES, INDEX):
+        if (folder / name).exists():
+            (folder / name).rename(aside / name)
+    _log.info("The report on another experiment file is now in %s.", aside)
+
+
+def report(paths: PathLike | Iterable[PathLike], **options: Any) -> Comparison:
     """Report on run folders, `compare` folders, `.kwy` files, or folders of those."""
-    if threshold is not None and not 0 < threshold < math.inf:
-        raise InputError(f"the threshold should be a positive number of seconds, not {threshold}")
-    arms: list[Arm] = []
-    others = []
-    for path in (Path(path).expanduser() for path in paths):
-        if (path / _INDEX).exists():
-            shelved, its_threshold = _shelved(path)
-            arms, threshold = arms + shelved, threshold or its_threshold
-        else:
-            others.append(path)
-    arms += gather(others)
-    if not arms:
-        raise InputError("there is nothing to report on")
-    with locked(out, "report") as folder:
-        names = {entry.name for entry in folder.iterdir()}
+    _, handling = sort_options("report", options)
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    with locked(handling.out, "report") as folder:
         # An earlier report may be drawn again, but nothing else is overwritten.
-        if names & FILES and names != FILES:
+        names = {entry.name for entry in folder.iterdir()}
+        if names & FILES and names != FILES and _REPORT_MARK not in names:
             raise InputError(f"{folder} already holds results: choose another --out")
-        studies = study(arms, threshold)
-        return Comparison(studies, write_report(studies, "Keepaway", folder, with_files=True))
+        places = [Path(path).expanduser() for path in listed]
+        return _report(places, handling, "Keepaway", folder, _REPORT_MARK)
 
 
-def _entry(plan: ArmPlan) -> dict[str, object]:
-    first = plan.jobs[0]
-    return {
-        "task": first.settings.task,
-        "name": plan.name,
-        "backend": first.settings.backend,
-        "source_hours": first.source_hours,
-        "is_baseline": first.settings.method == "sarsa",
-        "trials": {job.settings.seed: job.key for job in plan.jobs},
-    }
-
-
-def _shelved(folder: Path) -> tuple[list[Arm], float | None]:
-    path, cache = folder / _INDEX, TrialCache(folder)
-    try:
-        index = json.loads(read_text(path, 64))
-        check_format(path, index["format"], _FORMAT)
-        arms = [
-            Arm(**entry | {"trials": list(map(cache.trial, entry["trials"].values()))})
-            for entry in index["arms"]
-        ]
-        return arms, index["threshold"]
-    except (json.JSONDecodeError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged; run compare again") from None
+def _report(
+    paths: list[Path], handling: Handling, title: str, folder: Path, mark: str | None = None
+) -> Comparison:
+    arms, notes = gather(paths, handling.span)
+    studies = study(arms, handling, handling.span)
+    if mark:
+        (folder / mark).touch()
+    return Comparison(studies, write_report(studies, notes, title, folder, with_files=True), notes)

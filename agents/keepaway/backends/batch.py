@@ -1,45 +1,72 @@
-"""Many `sim` matches, each played on to its next decision in one compiled call."""
+"""Many `sim` matches, each played on to its next passing decision in one compiled call."""
+
+from typing import Annotated
 
 import numpy as np
 
 from keepaway.backends.sim import Match, play
-from keepaway.core.compiled import entry
+from keepaway.core.compiled import entry, kernel
 from keepaway.core.records import Integers, Record
-from keepaway.learning.agent import Agent, Plan
-from keepaway.learning.choice import HOLD
+from keepaway.decisions.pending import UNANSWERED, Decisions, next_open
+from keepaway.decisions.rewards import ANYONE, PASSING
+from keepaway.decisions.scene import MAX_VARIABLES
+from keepaway.learning.agent import Agent, AgentRecord
+from keepaway.learning.rules import HOLD
 
 _NEVER = 1 << 62
+STEP, START_ANEW, STAND_STILL = range(3)
 
 
-class Turn(Record):
+class EnvStep(Record):
+    """What is asked of one match, and what came of it."""
+
+    order: int
     action: int
-    starts_anew: bool
-    began: int
-    cycles: float
+    keeper: int
+    reward: float
     hold_cycles: int
     lost: bool
+    state: Annotated[list[np.float32], MAX_VARIABLES]
 
 
 @entry
-def take_turns(
-    matches: list[Match], plans: list[Plan], turns: list[Turn], blank: Agent, ended: Integers
+def step_all(
+    matches: list[Match],
+    records: list[AgentRecord],
+    steps: list[EnvStep],
+    blank: Agent,
+    ended: Integers,
 ) -> None:
-    """Each match has its own plan. Agents that only ask questions can share all else."""
+    """Each match has its own record. Agents that leave passing to Python can share all else."""
     # As constants, these would have `play` compiled a second time.
     until, episodes = int(np.int64(_NEVER)), int(np.int64(1))
     for index in range(len(matches)):
-        match, turn = matches[index : index + 1], turns[index]
-        agent = Agent(plans[index : index + 1], *blank[1:])
-        time, waiting = match[0].world.time, match[0].team.waiting
-        before, action = time, HOLD if turn.starts_anew else turn.action
+        match, step, decisions = matches[index : index + 1], steps[index], records[index].decisions
+        if step.order == STAND_STILL:
+            continue
+        agent = Agent(records[index : index + 1], *blank[1:])
+        starts_anew = step.order == START_ANEW
         # To start anew is to hold until the episode is lost, then play until someone decides.
-        abandoning = turn.starts_anew and waiting
+        abandoning = starts_anew and match[0].players.waiting
         while True:
-            if not waiting:
-                turn.began = time
-            time, _, waiting = play(match, agent, ended, until, episodes, action)
+            if (keeper := next_open(decisions)) != UNANSWERED:
+                decisions.by_player[keeper].action = HOLD if starts_anew else step.action
+            time, _, waiting = play(match, agent, ended, until, episodes)
             abandoning = abandoning and waiting
-            if not turn.starts_anew or (waiting and not abandoning):
+            if not starts_anew or (waiting and not abandoning):
                 break
-        turn.cycles = 0 if turn.starts_anew else time - before
-        turn.hold_cycles, turn.lost = time - turn.began, not waiting
+        _report(step, decisions, time)
+
+
+@kernel
+def _report(step: EnvStep, decisions: Decisions, time: int) -> None:
+    keeper, rewards = next_open(decisions), decisions.rewards
+    step.lost = keeper == UNANSWERED
+    if step.lost:
+        step.reward, step.hold_cycles = rewards.final[PASSING][ANYONE], rewards.held
+        return
+    decision = decisions.by_player[keeper]
+    step.keeper, step.hold_cycles = keeper, time - rewards.began
+    step.reward = max(0, decision.team_reward)
+    for variable in range(decision.variables):
+        step.state[variable] = np.float32(decision.state[variable])

@@ -2,12 +2,26 @@
 
 import os
 import shutil
+import subprocess
+import sys
+from functools import cache
 from pathlib import Path
 
 from keepaway.core.errors import InputError
 
 SERVER_HOME = "https://github.com/rcsoccersim/rcssserver"
 MONITOR_HOME = "https://github.com/rcsoccersim/rcssmonitor"
+SUPERVISOR = Path(__file__).parent / "servers" / "supervisor.py"
+NO_PRIVATE_NETWORK = (
+    "this system gives rcssserver no private network, so other hosts could join it or move its"
+    " players; add --open-ports to start it all the same"
+)
+
+
+@cache
+def has_private_network() -> bool:
+    """Whether the server's supervisor can make one."""
+    return not subprocess.run([sys.executable, "-IS", SUPERVISOR], capture_output=True).returncode
 
 
 def has_server() -> bool:
@@ -32,5 +46,6 @@ def find_monitor() -> str:
     raise InputError(f"--watch needs rcssmonitor on PATH: install it from {MONITOR_HOME}")
 
 
-def find_log_viewer() -> str | None:
-    return shutil.which("rcsslogplayer") or shutil.which("rcssmonitor")
+def find_log_viewer(version: int) -> str | None:
+    """rcsslogplayer reads logs up to version 5."""
+    return (shutil.which("rcsslogplayer") if version <= 5 else None) or shutil.which("rcssmonitor")

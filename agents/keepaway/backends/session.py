@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from keepaway.core.archive import Arrays
-from keepaway.learning.agent import UNANSWERED, Agent
+from keepaway.core.errors import InputError
+from keepaway.learning.agent import Agent
+from keepaway.learning.assembly import desk_of
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -19,12 +21,13 @@ class Session(ABC):
     def __init__(self, agent: Agent, time: int) -> None:
         self.agent = agent
         self.time = time
-        self.waiting = False  # For the `answer` of a learner in Python.
+        self.desk = desk_of(agent)
+        self.waiting = False  # For answers to the decisions that are open at the desk.
         self.faults: Counter[str] = Counter()
         self.facts: dict[str, object] = {}  # For the run's record.
 
     @abstractmethod
-    def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
+    def advance(self, until: int, episodes: int) -> list[Episode]:
         """Play on, and return the episodes that ended.
 
         It stops at the cycle `until`, after `episodes` endings, when it is `waiting`, or to let
@@ -45,6 +48,9 @@ class Session(ABC):
 
     def close(self) -> None:  # noqa: B027 (optional)
         """Release every socket, process and container."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise InputError("a game on a server cannot be copied or pickled: use the backend sim")
 
     def __enter__(self) -> Self:
         return self

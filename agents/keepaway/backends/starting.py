@@ -5,8 +5,9 @@ from pathlib import Path
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend
 from keepaway.backends.network.server import Server
 from keepaway.backends.session import Session
-from keepaway.learning.agent import ALWAYS_HOLD, Agent
+from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import ALWAYS_HOLD
 from keepaway.rcss.game import Game, Side, Task
 
 
@@ -29,6 +30,7 @@ def open_session(
     time: int = 0,
     real_time: bool = False,
     image: str = DEFAULT_IMAGE,
+    open_ports: bool = False,
     logs: Path | None = None,
 ) -> Session:
     """A game that has been kicked off. A real server's logs go to `logs` when it closes."""
@@ -53,7 +55,7 @@ def open_session(
         if backend == "docker":
             server = start_container(game, image, real_time=real_time)
         else:
-            server = start_server(game, real_time=real_time)
+            server = start_server(game, real_time=real_time, open_ports=open_ports)
         server.logs = logs
     sides: list[Side] = ["keepers"] * game.task.keepers
     sides += ["takers"] * game.task.takers

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from keepaway.cli.commands import app
-from keepaway.core.errors import InputError, KeepawayError
+from keepaway.core.errors import InputError, KeepawayError, is_users
 
 
 def _fail(status: int, message: object) -> int:
@@ -25,10 +25,12 @@ def dispatch(arguments: list[str]) -> int:
         return _fail(2, getattr(error, "format_message", error.__str__)())
     except (KeyboardInterrupt, typer.Abort):
         status = 130
-    except KeepawayError as error:
+    except (KeepawayError, OSError) as error:
+        if is_users(error):
+            raise
+        if isinstance(error, OSError) and error.filename:
+            return _fail(1, f"{error.filename}: {error.strerror}")
         return _fail(2 if isinstance(error, InputError) else 1, error)
-    except OSError as error:
-        return _fail(1, f"{error.filename}: {error.strerror}" if error.filename else error)
     return _fail(130, "interrupted; what was finished is saved") if status == 130 else status or 0
 
 

@@ -6,18 +6,9 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 import keepaway
-from keepaway.cli.options import (
-    ADDRESS,
-    BACKEND,
-    BUDGET,
-    GAME,
-    LEARNING,
-    OUT,
-    POLICY,
-    SOURCE,
-    option,
-    with_options,
-)
+from keepaway.api.options import sort_options
+from keepaway.cli.options import with_options
+from keepaway.core.errors import InputError
 
 app = typer.Typer(
     help="Transfer learning in RoboCup Keepaway.",
@@ -35,47 +26,33 @@ def _call(function: str, *arguments: object, **options: object) -> None:
     from keepaway.cli.terminal import reporting
 
     with reporting() as observer:
-        options["observer"] = None if function == "report" else observer
-        given = {name: value for name, value in options.items() if value is not None}
-        result = getattr(keepaway, function)(*arguments, **given)
+        result = getattr(keepaway, function)(*arguments, **options, observer=observer)
     summarise(result)
 
 
 @app.command()
-@with_options(
-    *BUDGET, *BACKEND, *GAME, *LEARNING, option("source_hours", float, "H", "Of the source. [10]")
-)
+@with_options
 def run(task: TaskName, **options: Any) -> None:
-    """Train a source, learn TASK with its advice, and report. [10 hours]"""
+    """Train a source, learn TASK with its advice, and report."""
     _call("run", task, **options)
 
 
 @app.command()
-@with_options(
-    *BUDGET, *BACKEND, *GAME, *LEARNING, option("policy", str, "module:Class", "Your own learner.")
-)
+@with_options
 def train(task: TaskName, **options: Any) -> None:
-    """Learn TASK by one method. [10 hours; advice with a source, else sarsa]"""
+    """Learn TASK by one method."""
     _call("train", task, **options)
 
 
 @app.command("eval")
-@with_options(POLICY, *BUDGET, *BACKEND, *GAME, *SOURCE)
+@with_options
 def evaluate(task: TaskName, **options: Any) -> None:
-    """Measure a policy without learning. [1,000 episodes]"""
+    """Measure a policy without learning."""
     _call("evaluate", task, **options)
 
 
 @app.command()
-@with_options(
-    *ADDRESS,
-    option("players", int, "N", "[the whole side]"),
-    option("kick_off", bool, "", "For takers: start the game once the keepers are there."),
-    option("vision", str, "VIEW", "Refuse a server that gives another."),
-    POLICY,
-    *BUDGET,
-    *LEARNING,
-)
+@with_options
 def join(
     side: Annotated[str, typer.Argument(metavar="SIDE", help="keepers or takers.")],
     task: TaskName,
@@ -86,45 +63,34 @@ def join(
 
 
 @app.command()
-@with_options(*ADDRESS, *BUDGET, *GAME)
+@with_options
 def serve(task: TaskName, **options: Any) -> None:
     """Run the mock server for anyone's clients."""
     _call("serve", task, **options)
 
 
 @app.command()
-@with_options(
-    option("out", Path, "DIR", "[runs/ and the file's name]"),
-    option("backend", str, "NAME", "[the file's]"),
-    option("hours", float, "H", "[the file's]"),
-    option("seeds", int, "N", "[the file's]"),
-    option("workers", int, "N", "[one for each core]"),
-    option("scheduler", str, "ADDRESS", "Of a Dask cluster."),
-)
+@with_options
 def compare(file: Annotated[Path, typer.Argument(metavar="FILE")], **options: Any) -> None:
     """Run an experiment file's missing trials, and report."""
     _call("compare", file, **options)
 
 
 @app.command()
-@with_options(OUT, option("threshold", float, "SECONDS", "[from plain SARSA]"))
+@with_options
 def report(paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], **options: Any) -> None:
     """Tabulate and plot run folders or .kwy files."""
     _call("report", paths, **options)
 
 
 @app.command()
-@with_options(
-    option("html", bool, "", "Write a page, and open no viewer."),
-    option("gif", bool, "", "Write a clip of one episode."),
-    option("episode", int, "N", "Only this episode."),
-    option("out", Path, "FILE", "[beside the log]"),
-)
+@with_options
 def replay(path: Annotated[Path, typer.Argument(metavar="PATH")], **options: Any) -> None:
     """Watch a run folder or an .rcg file."""
     from keepaway.replays.showing import show_replay
 
-    for written in show_replay(path, **options):
+    chosen = sort_options("replay", options)[1].model_dump(include=set(options))
+    for written in show_replay(path.expanduser(), **chosen):
         print(f"Wrote {written}")
 
 
@@ -132,14 +98,19 @@ def replay(path: Annotated[Path, typer.Argument(metavar="PATH")], **options: Any
 def mapping(
     target: Annotated[str, typer.Argument(metavar="TARGET")],
     source: Annotated[str, typer.Argument(metavar="SOURCE")] = "3v2",
+    every: Annotated[bool, typer.Option("--all", help="Every choice of takers.")] = False,
     single: Annotated[bool, typer.Option("--single", help="Only the nearest players.")] = False,
+    own: Annotated[bool, typer.Option("--own", help="States from their own players.")] = False,
 ) -> None:
-    """Print the instances of SOURCE in TARGET as a mapping file."""
-    from keepaway.learning.mappings import format_mapping, named_mapping
+    """Print the instances of SOURCE in TARGET, with the nearest takers, as a mapping file."""
+    from keepaway.learning.transfer.mappings import format_mapping, named_mapping
     from keepaway.rcss.game import Task
 
-    name = "single" if single else "nearest"
-    print(format_mapping(named_mapping(name, Task.parse(target), Task.parse(source))), end="")
+    if every and single:
+        raise InputError("give --all or --single, not both")
+    name = "all" if every else "single" if single else "nearest"
+    found = named_mapping(name, Task.parse(target), Task.parse(source), "own" if own else "copied")
+    print(format_mapping(found), end="")
 
 
 @app.command()

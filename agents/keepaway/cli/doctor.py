@@ -41,8 +41,8 @@ def _server() -> str:
     except KeepawayError as error:
         return str(error)
     server.close()
-    network = "in a private network" if server.facts["private_network"] else "open to other hosts"
-    return f"{find_server()} ({server.facts.get('server', 'unknown version')}), runs {network}"
+    release = server.facts.get("server", "unknown version")
+    return f"{find_server()} ({release}), runs in a private network"
 
 
 def _engine() -> str:

@@ -1,65 +1,43 @@
-"""The options that commands share, in groups. One that is not given is left to the API."""
+"""A command's flags, made from the declarations of its options."""
 
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
+from keepaway.api.options import COMMANDS, OPTIONS, Command
+from keepaway.core.options import option_of
 
-def option(name: str, kind: type, metavar: str, text: str, *flags: str) -> Parameter:
-    flags = (*flags, f"--{name.replace('_', '-')}")
-    details = typer.Option(*flags, metavar=metavar, help=text, show_default=False)
+
+def with_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Have Typer pass the options of the command of this name to the function's `**options`."""
+    command = COMMANDS[function.__name__]
+    *arguments, _ = signature(function).parameters.values()
+    flags = [_flag(name, command) for name in command.options]
+    function.__signature__ = Signature([*arguments, *flags])  # type: ignore[attr-defined]
+    return function
+
+
+def _flag(name: str, command: Command) -> Parameter:
+    """One that is not given stays None, and so is left to the API."""
+    field = OPTIONS[name]
+    option, kind = option_of(field), _plain_type(field.annotation)
+    default = command.described.get(name) or command.defaults.get(name) or option.default
+    if default is None and kind is not bool and field.default is not None:
+        default = f"{field.default:g}" if kind is float else field.default
+    details = typer.Option(
+        *filter(None, [option.alias, f"--{name.replace('_', '-')}"]),
+        metavar=option.metavar,
+        help=option.help if default is None else f"{option.help} [{default}]",
+        show_default=False,
+    )
     annotation: Any = Annotated[kind | None, details]
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def with_options(*options: Parameter) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Have Typer pass these to the command's `**options`."""
-
-    def extend(command: Callable[..., None]) -> Callable[..., None]:
-        *arguments, _ = signature(command).parameters.values()
-        command.__signature__ = Signature([*arguments, *options])  # type: ignore[attr-defined]
-        return command
-
-    return extend
-
-
-OUT = option("out", Path, "DIR", "[a new folder under runs/]")
-BUDGET = (
-    option("hours", float, "H", "The budget in simulator hours."),
-    option("episodes", int, "N", "The budget in episodes."),
-    option("seed", int, "S", "[0]"),
-    OUT,
-)
-BACKEND = (
-    option("backend", str, "NAME", "rcssserver, docker, mock or sim. [rcssserver if installed]"),
-    option("image", str, "NAME", "The server's image, for docker."),
-    option("resume", bool, "", "Carry on the run in --out."),
-)
-GAME = (
-    option("field", str, "SIZE", "Metres, as 25 or 28x22. [25]"),
-    option("vision", str, "VIEW", "360, 90 or exact. [360]"),
-    option("record", str, "WHICH", "Episodes for the replay: ends, all, none, or 1-3,50. [ends]"),
-    option("watch", bool, "", "Show the game in rcssmonitor."),
-    option("real_time", bool, "", "Play ten cycles a second."),
-)
-ADDRESS = (option("host", str, "NAME", "[127.0.0.1]"), option("port", int, "N", "[6000]"))
-POLICY = option("policy", str, "NAME", "hold, random, hand, a Q file, or module:Class. [hand]")
-SOURCE = (
-    option("source", str, "Q", "The source task's Q file."),
-    option("mapping", str, "FILE", "A mapping file, or single."),
-)
-LEARNING = (
-    option("method", str, "NAME", "sarsa, advice, copy, reuse, prior or tied."),
-    *SOURCE,
-    option("shared", bool, "", "One value function for all keepers."),
-    option("alpha", float, "X", "The step size. [0.125]"),
-    option("epsilon", float, "X", "The chance of exploring. [0.01]"),
-    option("trace_decay", float, "X", "[0]", "--lambda"),
-    option("fade_hours", float, "H", "Divide alpha and epsilon by 1 + hours played / H."),
-    option("tilings", int, "N", "For each variable. [32]"),
-    option("tile_metres", float, "X", "The width of a tile. [3]"),
-    option("tile_degrees", float, "X", "The width of a tile. [10]"),
-)
+def _plain_type(annotation: Any) -> type:
+    """What Typer should make of the word. The option's own checks come later."""
+    if annotation in (bool, int, float):
+        return annotation  # type: ignore[no-any-return]
+    return _plain_type(inner[0]) if (inner := get_args(annotation)) else str

@@ -17,11 +17,15 @@ def summarise(result: Run | Outcome | Comparison) -> None:
             _start_and_end(result.study)
     else:
         for study in result.studies:
-            print(f"\n{printable(study.task)}")
+            print(f"\n{printable(study.title)}")
             print_table(readable_rows(study))
             print(caption(study))
+        if result.notes:
+            print("", *map(printable, result.notes), sep="\n")
     if result.report:
         print(f"\nReport: {result.report}")
+    if isinstance(result, Outcome) and result.verdict:
+        print(f"\n{result.verdict}")
 
 
 def _summarise_run(run: Run) -> None:
@@ -55,9 +59,8 @@ def _start_and_end(study: Study) -> None:
         ["Hold time (s)", "Backend", f"First {study.window:.2g} h", f"Last {study.window:.2g} h"]
     ]
     for measures in study.measures:
-        name = {"sarsa": "plain SARSA", "hand": "hand-coded"}.get(
-            measures.arm.name, measures.arm.name
-        )
+        name = "plain SARSA" if measures.arm.is_plain_sarsa else measures.arm.name
+        name = name.replace("hand", "hand-coded")
         rows.append(
             [name, measures.arm.backend, f"{measures.start.mean:.1f}", f"{measures.final.mean:.1f}"]
         )

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepaway.core.errors import InputError
-from keepaway.core.files import check_size, replacing
+from keepaway.core.files import check_format, check_size, replacing
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -44,12 +44,3 @@ def load_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], A
         raise InputError(f"{path}: not a {kind}")
     check_format(path, header.get("format"), version)
     return header, arrays
-
-
-def check_format(path: Path, found: object, newest: int) -> None:
-    if not isinstance(found, int) or found < 1:
-        raise InputError(f"{path}: has no valid format version")
-    if found > newest:
-        raise InputError(
-            f"{path}: format {found} is newer than this release reads ({newest}); upgrade keepaway"
-        )

@@ -5,7 +5,6 @@ from Python. None may allocate, which spares them reference counting. Floating-p
 never fused or reordered, so a seed gives the same rows however the code was inlined or vectorised.
 """
 
-import hashlib
 import logging
 import os
 from collections.abc import Callable
@@ -18,10 +17,13 @@ from numba.core import config, event
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
+from keepaway.core.digests import digest
+from keepaway.core.interrupts import deferred_interrupts
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
-_COMPILED_PACKAGES = ("core", "rcss", "learning", "player", "simulator", "backends")
+COMPILED_PACKAGES = ("core", "rcss", "decisions", "learning", "player", "simulator", "backends")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}}
 
 
@@ -53,22 +55,28 @@ def specialise(function: Function, *example: object) -> Function:
     Working out the types of nested records costs more than a cycle of play.
     """
     signature = tuple(numba.typeof(argument) for argument in example)
-    return cast(Function, cast(Any, function).compile(signature))
+    # An exception that a signal raised in one of LLVM's callbacks would be swallowed.
+    with (
+        deferred_interrupts() as interrupts,
+        event.install_listener("numba:run_pass", _Compiling(interrupts)),
+    ):
+        return cast(Function, cast(Any, function).compile(signature))
 
 
-def sources_key(package: Path = _PACKAGE) -> str:
-    """A digest of all compiled sources. Numba alone watches only an entry's own file."""
-    digest = hashlib.sha256(f"{numba.__version__} {config.BOUNDSCHECK}".encode())
-    for name in _COMPILED_PACKAGES:
-        for path in sorted((package / name).rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+def sources_key(*folders: str, without: tuple[str, ...] = ()) -> str:
+    """A digest of the sources in these folders of the package, and of their compiler."""
+    left_out = {_PACKAGE / name for name in without}
+    paths = sorted(path for name in folders for path in (_PACKAGE / name).rglob("*.py"))
+    texts = (path.read_bytes() for path in paths if left_out.isdisjoint(path.parents))
+    return digest(numba.__version__, *texts)
 
 
 @cache
 def _cache_folder() -> Path | None:
     """None if it cannot be written: Numba would fall back on a folder that ignores the key."""
-    folder = Path(config.CACHE_DIR or user_cache_path()) / "keepaway" / sources_key()
+    # Numba alone watches only an entry's own file.
+    key = sources_key(*COMPILED_PACKAGES) + ("-checked" if config.BOUNDSCHECK else "")
+    folder = Path(config.CACHE_DIR or user_cache_path()) / "keepaway" / key
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
@@ -76,21 +84,22 @@ def _cache_folder() -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the silence of a first run."""
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Explains the silence of a first run, and stops it between two of the compiler's passes."""
 
-    announced = False
+    def __init__(self, interrupts: list[int]) -> None:
+        self._interrupts = interrupts
 
-    def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith("keepaway.")
-        if ours and not self.announced:
-            self.announced = True
-            logging.getLogger(__name__).info(
-                "Compiling with Numba. This takes about half a minute, once."
-            )
+    def on_start(self, _: object) -> None:
+        _announce()
+        if self._interrupts:
+            raise KeyboardInterrupt
 
-    def on_end(self, compilation: Any) -> None:
+    def on_end(self, _: object) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+@cache
+def _announce() -> None:
+    when = "once" if _cache_folder() else "every time: set NUMBA_CACHE_DIR to a writable folder"
+    logging.getLogger(__name__).info("Compiling with Numba. This takes half a minute, %s.", when)

@@ -22,6 +22,15 @@ def check_size(path: Path, megabytes: int, size: int | None = None) -> None:
         raise InputError(f"{path}: larger than the limit of {megabytes} MB")
 
 
+def check_format(path: Path, found: object, newest: int) -> None:
+    if not isinstance(found, int) or found < 1:
+        raise InputError(f"{path}: has no valid format version")
+    if found > newest:
+        raise InputError(
+            f"{path}: format {found} is newer than this release reads ({newest}); upgrade keepaway"
+        )
+
+
 def read_text(path: Path, megabytes: int) -> str:
     """UTF-8 text, gzipped or not, with no byte order mark and plain line ends."""
     check_size(path, megabytes)
@@ -43,13 +52,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that takes the place of `path` only once it is complete and on disk."""
     draft = draft_of(path)
     try:
-        with draft.open("wb") as file:
+        with naming(path), draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A write that fails, as on a full disk, does not itself say where."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
 
 
 def draft_of(path: Path) -> Path:

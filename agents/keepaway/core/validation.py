@@ -2,15 +2,14 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from keepaway.core.archive import check_format
 from keepaway.core.errors import InputError
-from keepaway.core.files import read_text
+from keepaway.core.files import check_format, read_text
 
 MAX_TOML_MEGABYTES = 2
 
@@ -21,6 +20,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
 
 
+def refuse_unknown(keys: Iterable[str], known: Collection[str]) -> None:
+    for key in keys:
+        if key not in known:
+            raise InputError(f"unknown key {key!r}; {suggest(key, known)}")
+
+
 class Checked(BaseModel):
     """A frozen model that refuses unknown keys, NaN and infinity."""
 
@@ -29,9 +34,7 @@ class Checked(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _name_the_right_key(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}; {suggest(key, cls.model_fields)}")
+        refuse_unknown(values if isinstance(values, Mapping) else (), cls.model_fields)
         return values
 
     @classmethod

@@ -8,12 +8,15 @@ import numpy as np
 
 from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, as_array, view
-from keepaway.learning.agent import Agent, Plan
-from keepaway.learning.mappings import whole
-from keepaway.learning.state import MAX_VARIABLES, set_lineup
-from keepaway.learning.tiles import Term, Tiles
-from keepaway.learning.transfer import Advisor
-from keepaway.learning.values import Layer, ValueFunction
+from keepaway.decisions.desk import DecisionDesk
+from keepaway.decisions.rewards import NO_REWARD
+from keepaway.decisions.scene import set_lineup
+from keepaway.learning.agent import Agent, AgentRecord
+from keepaway.learning.methods import EPSILON_GREEDY, HAND_CODED
+from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.tiles import Term, Tiles
+from keepaway.learning.transfer.mappings import whole
+from keepaway.learning.transfer.starts import Advisor
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
 
 _AGENT_STREAM = 1
@@ -24,27 +27,36 @@ class Rates:
     alpha: float = 0.0
     epsilon: float = 0.0
     trace_decay: float = 0.0
-    fade_hours: float | None = None
+    fade_hours: float = 0.0
 
 
 @dataclass(frozen=True)
 class Policy:
-    """How keepers choose: one of the kinds in `agent`, and what that kind needs."""
+    """Who answers each kind of decision, and what the passing policy needs."""
 
-    kind: int
+    passing: int
     q: ValueFunction | None = None
     advisor: Advisor | None = None
     rates: Rates = Rates()
+    rule: int = EPSILON_GREEDY
+    positioning: int = HAND_CODED
+    taking: int = HAND_CODED
+
+
+def desk_of(agent: Agent) -> DecisionDesk:
+    return DecisionDesk(as_array(agent.records)["decisions"])
 
 
 def assemble(policy: Policy, task: Task, seed: int, time: int = 0) -> Agent:
-    plans = allocate(Plan)
-    plan, rates = view(plans), policy.rates
-    plan.policy, plan.alpha, plan.epsilon = policy.kind, rates.alpha, rates.epsilon
-    plan.trace_decay, plan.latest.time = rates.trace_decay, -1
-    plan.fading_per_cycle = 1 / (rates.fade_hours * CYCLES_PER_HOUR) if rates.fade_hours else 0.0
-    set_lineup(plan.everyone, *whole(task))
-    seed_chance(plan.chance, seed, _AGENT_STREAM, time)
+    records = allocate(AgentRecord)
+    own, rates = view(records), policy.rates
+    own.policies[:], own.rule = (policy.passing, policy.positioning, policy.taking), policy.rule
+    own.alpha, own.epsilon, own.trace_decay = rates.alpha, rates.epsilon, rates.trace_decay
+    own.fading_per_cycle = 1 / (rates.fade_hours * CYCLES_PER_HOUR) if rates.fade_hours else 0.0
+    as_array(own.decisions.by_player)["time"] = -1
+    as_array(own.decisions.rewards.decided_at)[:] = NO_REWARD
+    set_lineup(own.everyone, *whole(task))
+    seed_chance(own.chance, seed, _AGENT_STREAM, time)
 
     layers, advisor = policy.q.layers if policy.q else (), policy.advisor
     q = _lay_out(layers, 1, task.keepers)
@@ -54,7 +66,7 @@ def assemble(policy: Policy, task: Task, seed: int, time: int = 0) -> Agent:
     keepers = task.keepers if rates.trace_decay else 0
     widest = max((layer.tiling.tilings for layer in layers), default=0)
     return Agent(
-        plans=plans,
+        records=records,
         q=q,
         source=source,
         target_actions=actions,
@@ -71,7 +83,12 @@ def learned(q: ValueFunction, agent: Agent) -> ValueFunction:
         learners, _, _, cells = layer.table.shape
         table = agent.q.table[:learners, rows, :cells].reshape(layer.table.shape).copy()
         layers.append(replace(layer, table=table))
-    return replace(q, layers=tuple(layers))
+    untrained = tuple(
+        learner
+        for learner in q.untrained
+        if np.array_equal(layers[0].table[learner], q.layers[0].table[learner])
+    )
+    return replace(q, layers=tuple(layers), untrained=untrained)
 
 
 def _rows(layers: Sequence[Layer]) -> list[slice]:
@@ -104,4 +121,5 @@ def _lay_out(layers: Sequence[Layer], outputs: int, actions: int) -> Tiles:
             as_array(term.mix)[:actions, :own_actions] = mix
     most_variables = max((layer.task.variables for layer in layers), default=0)
     cells_by_term = np.zeros((len(terms), most_variables), np.int64)
-    return Tiles(terms, table, np.zeros(MAX_VARIABLES), cells_by_term, np.zeros((outputs, actions)))
+    states = np.zeros(cells_by_term.shape)
+    return Tiles(terms, table, states, cells_by_term, np.zeros((outputs, actions)))

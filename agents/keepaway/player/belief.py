@@ -73,7 +73,7 @@ def forget(belief: Belief, rules: Rules) -> None:
 @kernel
 def update(belief: Belief, percept: Percept, last: Command, rules: Rules, time: int) -> None:
     felt = percept.body_time == time
-    predict_ball(belief, last, percept.kicks > belief.kicks or not felt)
+    _predict_ball(belief, last, percept.kicks > belief.kicks or not felt)
     _predict_self(belief, last)
     for index in range(rules.players):
         track = belief.players[index]
@@ -98,7 +98,7 @@ def update(belief: Belief, percept: Percept, last: Command, rules: Rules, time: 
 
 
 @kernel
-def predict_ball(belief: Belief, last: Command, kick_counted: bool) -> None:
+def _predict_ball(belief: Belief, last: Command, kick_counted: bool) -> None:
     ball = belief.ball
     if last.kind == KICK and kick_counted and ball.age < UNSEEN:
         strength = last.power * kick_rate(ball.pos - belief.pos, belief.heading)

@@ -17,10 +17,11 @@ _BLOCKED = 1e6
 
 # A 5 x 5 grid with a 15% margin, in half-lengths of the region. Repeating points up to a round
 # number lets the processor score them in whole vectors.
-SPOTS = 32
+SPOTS, PADDED_SPOTS = 25, 32
+_CENTRE = SPOTS // 2
 _STEPS = np.array([-0.7, -0.35, 0.0, 0.35, 0.7])
-_SPOTS_X, _SPOTS_Y = np.resize(np.repeat(_STEPS, 5), SPOTS), np.resize(_STEPS, SPOTS)
-_SPOTS_Y[25:] = _SPOTS_Y[:7]
+_SPOTS_X, _SPOTS_Y = np.resize(np.repeat(_STEPS, 5), PADDED_SPOTS), np.resize(_STEPS, PADDED_SPOTS)
+_SPOTS_Y[SPOTS:] = _SPOTS_Y[: PADDED_SPOTS - SPOTS]
 
 
 @kernel
@@ -31,58 +32,58 @@ def _blocks(lane: complex, taker: complex) -> bool:
 
 
 @kernel
-def _spot(index: int, half_length: float, half_width: float) -> complex:
+def spot_at(index: int, half_length: float, half_width: float) -> complex:
     return complex(_SPOTS_X[index] * half_length, _SPOTS_Y[index] * half_width)
 
 
 @kernel
-def open_spot(belief: Belief, rules: Rules, passer: complex, crowding: list[float]) -> complex:
+def open_spot(belief: Belief, rules: Rules, passer: complex, crowding: list[float]) -> int:
     """The least crowded point of the grid that a pass can reach, or else the centre."""
     half_length, half_width = rules.half_length, rules.half_width
-    for spot in range(SPOTS):
-        crowding[spot] = _COST_PER_METRE * length(_spot(spot, half_length, half_width) - belief.pos)
+    for spot in range(PADDED_SPOTS):
+        crowding[spot] = _COST_PER_METRE * length(
+            spot_at(spot, half_length, half_width) - belief.pos
+        )
     for index in range(rules.players):
         pos, penalty = belief.players[index].pos, _BLOCKED if index >= rules.keepers else 0.0
         if index != belief.index and belief.players[index].age < UNSEEN:
-            for spot in range(SPOTS):
-                point = _spot(spot, half_length, half_width)
+            for spot in range(PADDED_SPOTS):
+                point = spot_at(spot, half_length, half_width)
                 blocked = penalty if _blocks(point - passer, pos - passer) else 0.0
                 crowding[spot] += blocked + 1.0 / math.sqrt(squared(point - pos) + 1e-6)
     best, least = 0, crowding[0]
     for spot in range(SPOTS):
         if crowding[spot] < least:
             best, least = spot, crowding[spot]
-    return _spot(best, half_length, half_width) if least < _BLOCKED else 0j
+    return best if least < _BLOCKED else _CENTRE
 
 
 @kernel
-def marking_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
-    keeper = _most_open_keeper(belief, rules, holder, passer)
+def marking_spot(keeper: complex, passer: complex) -> complex:
     return keeper + along(passer - keeper) * _MARKING_DISTANCE
 
 
 @kernel
-def closing_spot(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
-    """A point on the most open lane that moves in to the ball as the taker nears it.
+def closing_spot(belief: Belief, keeper: complex, passer: complex) -> complex:
+    """A point on the lane to `keeper` that moves in to the ball as the taker nears it.
 
     Two takers who both run straight at the ball end up side by side, and are easily passed around.
     """
-    lane = along(_most_open_keeper(belief, rules, holder, passer) - passer)
-    return passer + lane * (length(passer - belief.pos) * _CLOSING_SHARE)
+    return passer + along(keeper - passer) * (length(passer - belief.pos) * _CLOSING_SHARE)
 
 
 @kernel
-def _most_open_keeper(belief: Belief, rules: Rules, holder: int, passer: complex) -> complex:
+def most_open_keeper(belief: Belief, rules: Rules, holder: int, passer: complex) -> int:
     """The one whose lane the fewest other takers cover; of those, the nearest to mark."""
-    best, least = 0j, 1e9
+    best, least = 0, 1e9
     for index in range(rules.keepers):
         keeper = belief.players[index].pos
-        cost = squared(keeper + along(passer - keeper) * _MARKING_DISTANCE - belief.pos)
+        cost = squared(marking_spot(keeper, passer) - belief.pos)
         for taker in range(rules.keepers, rules.players):
             if taker != belief.index and _blocks(
                 keeper - passer, belief.players[taker].pos - passer
             ):
                 cost += _BLOCKED
         if index != holder and cost < least:
-            best, least = keeper, cost
+            best, least = index, cost
     return best

@@ -1,8 +1,8 @@
-"""What is played: the teams' sizes, the region, and how much the players see."""
+"""What is played: the teams' sizes and their state, the region, and how much the players see."""
 
 import re
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from keepaway.core.errors import InputError
 
@@ -13,6 +13,26 @@ MAX_PLAYERS = 2 * MAX_SIDE
 
 Vision: TypeAlias = Literal["360", "90", "exact"]
 Side: TypeAlias = Literal["keepers", "takers"]
+
+
+class StateLayout(NamedTuple):
+    """Where each block of the holder's state starts. Variable 0 is its distance to the centre."""
+
+    mates_to_holder: int
+    takers_to_holder: int
+    mates_to_centre: int
+    takers_to_centre: int
+    gaps: int  # From each team-mate to its nearest taker.
+    angles: int  # At the holder, from each team-mate to its nearest taker. The rest are metres.
+    variables: int
+
+
+def state_layout(mates: int, takers: int) -> StateLayout:
+    """The order of Stone, Sutton and Kuhlmann (2005). Compiled code calls this too."""
+    to_centre, gaps = 1 + mates + takers, 1 + 2 * (mates + takers)
+    return StateLayout(
+        1, 1 + mates, to_centre, to_centre + mates, gaps, gaps + mates, gaps + 2 * mates
+    )
 
 
 @dataclass(frozen=True, order=True)
@@ -37,8 +57,12 @@ class Task:
         return self.keepers + self.takers
 
     @property
+    def layout(self) -> StateLayout:
+        return state_layout(self.keepers - 1, self.takers)
+
+    @property
     def variables(self) -> int:
-        return 4 * self.keepers + 2 * self.takers - 3
+        return self.layout.variables
 
     def __str__(self) -> str:
         return f"{self.keepers}v{self.takers}"

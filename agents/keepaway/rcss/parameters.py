@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
-from keepaway.core.errors import InputError
-from keepaway.rcss.game import Field, Game, Task, Vision
+from keepaway.rcss.game import Field, Game
 
 Options: TypeAlias = Mapping[str, float]
 
 PROTOCOL = 18
+LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 6000
 MAX_MESSAGE = 8192
 PATIENCE_SECONDS = 1.25  # How long a synchronous server waits for a player.
@@ -49,23 +49,75 @@ RECOVER_MIN, RECOVER_DEC = 0.5, 0.002
 TOUCHING = PLAYER_SIZE + BALL_SIZE
 KICKABLE = TOUCHING + KICKABLE_MARGIN
 
-# Our players' skills are compiled for these values.
+# Our players' skills, the simulator and so every result rely on these values.
 PHYSICS: Options = {
     "back_dash_rate": BACK_DASH_RATE,
     "ball_accel_max": BALL_ACCEL_MAX,
     "ball_decay": BALL_DECAY,
+    "ball_rand": BALL_RAND,
     "ball_size": BALL_SIZE,
     "ball_speed_max": BALL_SPEED_MAX,
+    "dash_angle_step": 1,
     "dash_power_rate": DASH_POWER_RATE,
+    "effort_dec": EFFORT_DEC,
+    "effort_dec_thr": TIRED_SHARE,
+    "effort_inc": EFFORT_INC,
+    "effort_inc_thr": RESTED_SHARE,
+    "effort_init": 1,
+    "effort_min": EFFORT_MIN,
+    "extra_stamina": EXTRA_STAMINA,
     "inertia_moment": INERTIA_MOMENT,
     "kick_power_rate": KICK_POWER_RATE,
+    "kick_rand": KICK_RAND,
     "kickable_margin": KICKABLE_MARGIN,
+    "max_dash_angle": 180,
+    "max_dash_power": MAX_POWER,
+    "maxmoment": 180,
     "maxneckang": MAX_NECK,
+    "maxneckmoment": 180,
     "maxpower": MAX_POWER,
+    "min_dash_angle": -180,
+    "min_dash_power": 0,
+    "minmoment": -180,
+    "minneckang": -MAX_NECK,
+    "minneckmoment": -180,
+    "minpower": -MAX_POWER,
+    "player_accel_max": 1,
     "player_decay": PLAYER_DECAY,
+    "player_rand": PLAYER_RAND,
     "player_size": PLAYER_SIZE,
     "player_speed_max": PLAYER_SPEED_MAX,
+    "quantize_step": QUANTIZE_STEP,
+    "quantize_step_l": QUANTIZE_STEP_LANDMARK,
+    "recover_dec": RECOVER_DEC,
+    "recover_dec_thr": TIRED_SHARE,
+    "recover_init": 1,
+    "recover_min": RECOVER_MIN,
+    "send_step": 150,
+    "sense_body_step": 100,
     "side_dash_rate": SIDE_DASH_RATE,
+    "simulator_step": 100,
+    "slowness_on_top_for_left_team": 1,
+    "slowness_on_top_for_right_team": 1,
+    "stamina_max": STAMINA_MAX,
+    "synch_offset": 60,
+    "synch_see_offset": 0,
+    "team_actuator_noise": 0,
+    "visible_distance": VISIBLE_DISTANCE,
+    "wind_force": 0,
+    "wind_rand": 0,
+    "wind_random": 0,
+}
+# The rules of Keepaway, whatever its field and its view.
+KEEPAWAY_RULES: Options = {
+    "keepaway": 1,
+    "half_time": -1,
+    "stamina_inc_max": STAMINA_INC_MAX,
+    "use_offside": 0,
+    "forbid_kick_off_offside": 0,
+    # Both rules are younger than the benchmark, and disturb long episodes.
+    "ball_stuck_area": 0,
+    "stamina_capacity": -1,
 }
 # Clients read a player type by position.
 _PLAYER_TYPE = """id player_speed_max stamina_inc_max player_decay inertia_moment dash_power_rate
@@ -75,20 +127,13 @@ player_size kickable_margin kick_rand extra_stamina effort_max effort_min"""
 def keepaway_options(game: Game, *, real_time: bool = False) -> Options:
     """The standard Keepaway set-up."""
     return {
-        "keepaway": 1,
+        **KEEPAWAY_RULES,
         "keepaway_length": game.field.length,
         "keepaway_width": game.field.width,
-        "half_time": -1,
         "synch_mode": int(not real_time),
         "visible_angle": game.visible_angle,
         "fullstate_l": int(game.vision == "exact"),
         "fullstate_r": int(game.vision == "exact"),
-        "stamina_inc_max": STAMINA_INC_MAX,
-        "use_offside": 0,
-        "forbid_kick_off_offside": 0,
-        # Both rules are younger than the benchmark, and disturb long episodes.
-        "ball_stuck_area": 0,
-        "stamina_capacity": -1,
     }
 
 
@@ -99,30 +144,12 @@ def format_parameters(kind: str, options: Options) -> str:
 
 def parse_parameters(message: str) -> dict[str, float]:
     """The numeric parameters of such a message."""
-    pairs = re.findall(r"\((\w+) (-?\d{1,12}(?:\.\d+)?(?:e-\d+)?)\)", message)
+    pairs = re.findall(r"\((\w+) (-?\d{1,12}(?:\.\d+)?(?:e[-+]\d\d)?)\)", message)
     return {name: float(value) for name, value in pairs}
 
 
 def field_of(parameters: Mapping[str, float]) -> Field:
     return Field(parameters.get("keepaway_length", 20), parameters.get("keepaway_width", 20))
-
-
-def game_of(parameters: Mapping[str, float], task: Task, *, left: bool) -> Game:
-    """The game that a server with these parameters offers to the left or the right side."""
-    if not parameters.get("keepaway"):
-        raise InputError("the server is not playing Keepaway: start it with server::keepaway=1")
-    for name, value in PHYSICS.items():
-        if parameters.get(name, value) != value:
-            raise InputError(
-                f"the server's {name} is {parameters[name]:g}, and our players need {value}"
-            )
-    angle = parameters.get("visible_angle")
-    if angle not in (90, 360):
-        raise InputError(f"the server's visible_angle is {angle}, and our players need 90 or 360")
-    vision: Vision = "90" if angle == 90 else "360"
-    if parameters.get("fullstate_l" if left else "fullstate_r"):
-        vision = "exact"
-    return Game(task, Field.parse(str(field_of(parameters))), vision)
 
 
 def announce(game: Game, *, real_time: bool = False) -> list[str]:
@@ -131,39 +158,10 @@ def announce(game: Game, *, real_time: bool = False) -> list[str]:
         **PHYSICS,
         **keepaway_options(game, real_time=real_time),
         "audio_cut_dist": AUDIO_CUT_DIST,
-        "ball_rand": BALL_RAND,
-        "effort_dec": EFFORT_DEC,
-        "effort_dec_thr": TIRED_SHARE,
-        "effort_inc": EFFORT_INC,
-        "effort_inc_thr": RESTED_SHARE,
-        "effort_min": EFFORT_MIN,
-        "extra_stamina": EXTRA_STAMINA,
         "hear_decay": 1,
         "hear_inc": 1,
         "hear_max": 1,
-        "kick_rand": KICK_RAND,
-        "max_dash_power": MAX_POWER,
-        "maxmoment": 180,
-        "maxneckmoment": 180,
-        "min_dash_power": 0,
-        "minmoment": -180,
-        "minneckang": -MAX_NECK,
-        "minneckmoment": -180,
-        "minpower": -MAX_POWER,
-        "player_accel_max": 1,
-        "player_rand": PLAYER_RAND,
-        "quantize_step": QUANTIZE_STEP,
-        "quantize_step_l": QUANTIZE_STEP_LANDMARK,
-        "recover_dec": RECOVER_DEC,
-        "recover_dec_thr": TIRED_SHARE,
-        "recover_min": RECOVER_MIN,
         "say_msg_size": SAY_MSG_SIZE,
-        "send_step": 150,
-        "sense_body_step": 100,
-        "simulator_step": 100,
-        "stamina_max": STAMINA_MAX,
-        "synch_offset": 60,
-        "visible_distance": VISIBLE_DISTANCE,
     }
     known = {**server, "id": 0, "effort_max": 1}
     return [

@@ -9,29 +9,32 @@ from typing import Any
 
 from keepaway.backends.programs import find_log_viewer
 from keepaway.core.errors import InputError
-from keepaway.core.files import write_text
-from keepaway.rcss.logs.rcg import Clip, Frame, Replay, read_rcg
+from keepaway.core.files import MEGABYTE, write_text
+from keepaway.rcss.logs.rcg import MAX_MEGABYTES, Clip, Frame, Replay, read_rcg
 from keepaway.replays.animation import write_gif
+from keepaway.runs.folder import REPLAY, replay_files
 
 _TEMPLATE = Path(__file__).with_name("replay.html")
 
+_log = logging.getLogger(__name__)
+
 
 def show_replay(
-    path: Path, *, html: bool | None, gif: bool | None, episode: int | None, out: Path | None
+    path: Path, *, html: bool, gif: bool, episode: int | None, out: Path | None
 ) -> list[Path]:
-    """Return the files written."""
-    log = path.expanduser() / "replay.rcg" if path.expanduser().is_dir() else path.expanduser()
-    replay = read_rcg(log)
-    if episode is not None:
-        replay = replace(replay, clips=_only(replay.clips, episode, log))
-    if not (html or gif or out or episode) and _open_viewer(log):
+    """Return the files written. A run folder's logs are shown as one."""
+    logs = (replay_files(path) or [path / REPLAY]) if path.is_dir() else [path]
+    replay = _read_all(logs, episode, path)
+    if not (html or gif or out or episode is not None) and all(
+        _open_viewer(log, replay.version) for log in logs
+    ):
         return []
     gif = gif or (out is not None and out.suffix == ".gif")
-    suffixes = [".gif"] * bool(gif) + [".html"] * bool(html or not gif)
+    suffixes = [".gif"] * gif + [".html"] * (html or not gif)
     if out and (out.suffix not in suffixes or not out.parent.is_dir()):
         raise InputError(f"--out should be a {' or '.join(suffixes)} file in a folder that exists")
-    name = log.with_name(log.name.removesuffix(".gz"))
-    written = [(out or name).with_suffix(suffix) for suffix in suffixes]
+    stem = out.with_suffix("") if out else _default_stem(path, episode)
+    written = [stem.with_name(stem.name + suffix) for suffix in suffixes]
     for target in written:
         if target.suffix == ".gif":
             write_gif(replay.field, replay.clips[-1], target)
@@ -40,19 +43,41 @@ def show_replay(
     return written
 
 
-def _only(clips: list[Clip], episode: int, log: Path) -> list[Clip]:
-    if chosen := [clip for clip in clips if clip.number == episode]:
-        return chosen
-    numbers = ", ".join(str(clip.number) for clip in clips[:12]) + ", ..." * (len(clips) > 12)
-    raise InputError(f"{log} has no episode {episode}: it has {numbers}")
+def _read_all(logs: list[Path], episode: int | None, path: Path) -> Replay:
+    size = sum(log.stat().st_size for log in logs[1:])
+    if episode is None and size > MAX_MEGABYTES * MEGABYTE:
+        raise InputError(f"{path}: its logs pass {MAX_MEGABYTES} MB: name one, or an --episode")
+    clips: list[Clip] = []
+    numbers: list[int] = []
+    for log in logs:
+        replay = read_rcg(log)
+        if replay.damaged_frames:
+            _log.warning("%s: damaged frames left out: %d.", log, replay.damaged_frames)
+        numbers += [clip.number for clip in replay.clips]
+        clips += [clip for clip in replay.clips if episode in (None, clip.number)]
+    if not clips:
+        listed = ", ".join(map(str, numbers[:12])) + ", ..." * (len(numbers) > 12)
+        raise InputError(f"{path} has no episode {episode}: it has {listed}")
+    return replace(replay, clips=clips)
 
 
-def _open_viewer(log: Path) -> bool:
-    if not (viewer := find_log_viewer()):
+def _default_stem(path: Path, episode: int | None) -> Path:
+    """Each choice of episodes has a name of its own, so that none overwrites another."""
+    log = path / REPLAY if path.is_dir() else path
+    name = log.name.removesuffix(".gz").removesuffix(".rcg")
+    if episode is not None:
+        name += f"-episode-{episode}"
+    elif path.name == REPLAY and len(replay_files(path.parent)) > 1:
+        name += "-1"
+    return log.with_name(name)
+
+
+def _open_viewer(log: Path, version: int) -> bool:
+    if not (viewer := find_log_viewer(version)):
         return False
     shown = subprocess.run([viewer, log.absolute()], capture_output=True).returncode == 0
     if not shown:
-        logging.getLogger(__name__).warning("%s could not show it; is there a display?", viewer)
+        _log.warning("%s could not show it; is there a display?", viewer)
     return shown
 
 

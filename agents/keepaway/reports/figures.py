@@ -58,7 +58,7 @@ def render(figure: Figure, kind: str) -> bytes:
 
 def _look(study: Study, measures: Measures) -> dict[str, Any]:
     """A method looks the same in every panel."""
-    baseline = next((other.arm.name for other in study.measures if other.arm.is_baseline), None)
+    baseline = study.baseline and study.baseline.name
     if measures.arm.name == baseline:
         return {"color": _BASELINE, "linestyle": "-"}
     names = [name for name in dict.fromkeys(m.arm.name for m in study.measures) if name != baseline]
@@ -78,7 +78,7 @@ def _panels(
     panels = []
     for axes, hours in zip(grid.flat, lengths or [0.0], strict=False):
         axes.set_title(
-            study.task + (f" after {hours:g} h in the source" if hours else ""), loc="left"
+            study.task + (f" after {hours:.3g} h in the source" if hours else ""), loc="left"
         )
         axes.set_xlabel("Simulator hours in the target task" if hours else "Simulator hours")
         panels.append(
@@ -149,7 +149,7 @@ def _advice(study: Study, advised: list[Measures]) -> Figure:
 
 def _holds(study: Study) -> Figure:
     samples = [
-        np.concatenate([trial.last_holds(m.arm.hours, study.window) for trial in m.arm.trials])
+        np.concatenate([trial.last_holds(study.hours, study.window) for trial in m.arm.trials])
         for m in study.measures
     ]
     longest = np.percentile(np.concatenate([[1.0], *samples]), 98)

@@ -2,13 +2,14 @@
 
 import base64
 import re
+from collections import Counter
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
 from keepaway.core.files import replacing, write_text
 from keepaway.reports.figures import draw, render
-from keepaway.reports.tables import as_csv, as_json, caption, readable_rows
+from keepaway.reports.tables import as_csv, as_json, caption, printable, readable_rows
 from keepaway.runs.folder import REPORT
 from keepaway.studies.statistics import Study
 
@@ -20,6 +21,7 @@ _FIGURES = {
     "advice": "How often advice was followed.",
     "holds": "How long single episodes lasted at the end. The longest 2% lie beyond the axis.",
 }
+_FIGURE_FILE = re.compile(rf"(\d+v\d+|Keepaway)(-\d+)?-({'|'.join(_FIGURES)})\.(svg|pdf)")
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1240px; margin: 2em auto;
   padding: 0 1em }
@@ -34,12 +36,17 @@ p, figcaption, small { color: #555 }
 """
 
 
-def write_report(studies: Sequence[Study], title: str, folder: Path, *, with_files: bool) -> Path:
+def write_report(
+    studies: Sequence[Study], notes: Sequence[str], title: str, folder: Path, *, with_files: bool
+) -> Path:
     """`with_files` adds the measures as CSV and JSON, and each figure as SVG and PDF."""
-    body = [f"<h1>{escape(title)}</h1>"]
+    body = [f"<h1>{escape(title)}</h1>", *(f"<p>{escape(printable(note))}</p>" for note in notes)]
+    tables_of_task, figures = Counter[str](), set[str]()
     for study in studies:
+        tables_of_task[study.task] += 1
+        number = tables_of_task[study.task]
         body += [
-            f"<h2>{escape(study.task)}</h2>",
+            f"<h2>{escape(printable(study.title))}</h2>",
             _table(study),
             f"<p>{escape(caption(study))}</p>",
         ]
@@ -51,10 +58,16 @@ def write_report(studies: Sequence[Study], title: str, folder: Path, *, with_fil
                 f"<figcaption>{_FIGURES[name]}</figcaption></figure>"
             )
             if with_files:
-                stem = re.sub(r"\W", "_", study.task) + f"-{name}"
+                stem = re.sub(r"\W", "_", study.task) + f"-{number}" * (number > 1) + f"-{name}"
+                figures.add(stem)
                 _save(folder / _FIGURE_FOLDER / f"{stem}.svg", svg)
                 _save(folder / _FIGURE_FOLDER / f"{stem}.pdf", render(figure, "pdf"))
     if with_files:
+        for path in (
+            folder / _FIGURE_FOLDER
+        ).iterdir():  # Those of an earlier report would mislead.
+            if _FIGURE_FILE.fullmatch(path.name) and path.stem not in figures:
+                path.unlink()
         write_text(folder / _CSV, as_csv(studies))
         write_text(folder / _JSON, as_json(studies))
     head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'

@@ -6,9 +6,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from keepaway.runs.identity import settings_in_role
+from keepaway.studies.arms import Arm
 from keepaway.studies.statistics import Estimate, Measures, Study
 
-FORMAT = 1
+FORMAT = 2
 _ESTIMATES = {
     "start": "Start (s)",
     "jump_start": "Jump-start (s)",
@@ -30,10 +32,12 @@ def printable(text: str) -> str:
 
 def caption(study: Study) -> str:
     text = f"Levels are mean hold times over {study.window:.3g} simulator h."
-    if study.threshold is not None:
-        text += f" The threshold is {study.threshold:.2f} s ({printable(study.threshold_origin)})."
-        if any(measures.reached != len(measures.arm.trials) for measures in study.measures):
-            text += " A trial that never reached it counts as its whole length; see ≥ and ≤."
+    text = " ".join([text, *map(printable, study.notes)])
+    if any(measures.reached not in (None, len(measures.arm.trials)) for measures in study.measures):
+        text += (
+            " A trial that never reached it counts as its whole length, so ≥ and ≤ mark bounds."
+            " There is no speed-up if that happened on both sides."
+        )
     if any(len(measures.arm.trials) > 1 for measures in study.measures):
         text += " Brackets hold 95% bootstrap intervals over seeds."
     return text
@@ -41,55 +45,70 @@ def caption(study: Study) -> str:
 
 def readable_rows(study: Study) -> list[list[str]]:
     """The headings, then a row for each arm. Columns with nothing to say are left out."""
-    rows = [["Method", "Backend", "Source (h)", "Seeds", "Reached", *_ESTIMATES.values()]]
+    rows = [["Method", "Backend", "Source", "Seeds", "Reached", *_ESTIMATES.values()]]
     for measures in study.measures:
         arm, seeds = measures.arm, len(measures.arm.trials)
         rows.append(
             [
                 printable(arm.name),
                 printable(arm.backend),
-                f"{arm.source_hours:g}" if arm.source_hours else "",
+                _source(arm),
                 str(seeds),
                 "" if measures.reached is None else f"{measures.reached}/{seeds}",
                 *(_readable(measures, name) for name in _ESTIMATES),
             ]
         )
+    for arm in study.failed:
+        rows.append([printable(arm.name), printable(arm.backend), _source(arm), "failed"])
+        rows[-1] += [""] * (len(rows[0]) - len(rows[-1]))
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _source(arm: Arm) -> str:
+    hours = f"{arm.source_hours:.3g} h" if arm.source_hours else ""
+    return printable(" ".join(filter(None, [arm.source_task, hours])))
 
 
 def _readable(measures: Measures, name: str) -> str:
     estimate: Estimate | None = getattr(measures, name)
     if estimate is None:
         return ""
-    bound = ""
-    if measures.reached != len(measures.arm.trials):
-        bound = "≥" if name.endswith("hours") else "≤" if name.endswith("speed_up") else ""
+    bound = measures.speed_up_bound if name.endswith("speed_up") else ""
+    if name.endswith("hours") and measures.reached != len(measures.arm.trials):
+        bound = "≥"
     places = 0 if abs(estimate.mean) >= 100 else 1 if abs(estimate.mean) >= 10 else 2
     mean, low, high = (f"{value or 0:.{places}f}" for value in estimate)
     return bound + mean + ("" if estimate.low is None else f" [{low}, {high}]")
 
 
 def _records(study: Study) -> list[dict[str, Any]]:
-    records = []
-    for measures in study.measures:
-        arm = measures.arm
-        record = {
-            "task": study.task,
-            "method": arm.name,
-            "backend": arm.backend,
-            "source_hours": arm.source_hours,
-            "hours": arm.hours,
-            "seeds": len(arm.trials),
-            "window_hours": study.window,
-            "threshold_seconds": study.threshold,
-            "reached": measures.reached,
-        }
-        for name in _ESTIMATES:
-            values = getattr(measures, name) or (None, None, None)
-            record |= zip((name, f"{name}_low", f"{name}_high"), values, strict=True)
-        records.append(record)
-    return records
+    rows: list[tuple[Arm, Measures | None]] = [(each.arm, each) for each in study.measures]
+    return [_record(study, *row) for row in rows + [(arm, None) for arm in study.failed]]
+
+
+def _record(study: Study, arm: Arm, measures: Measures | None) -> dict[str, Any]:
+    record = {
+        "task": study.task,
+        "method": arm.name,
+        "backend": arm.backend,
+        "source_hours": arm.source_hours,
+        "hours": study.hours,
+        "seeds": len(arm.trials),
+        "window_hours": study.window,
+        "threshold_seconds": study.threshold,
+        "reached": measures and measures.reached,
+    }
+    for name in _ESTIMATES:
+        values = getattr(measures, name, None) or (None, None, None)
+        record |= zip((name, f"{name}_low", f"{name}_high"), values, strict=True)
+    return record | {
+        "speed_up_bound": (measures and measures.speed_up_bound) or None,
+        "baseline": study.baseline and study.baseline.name,
+        **{name: arm.game.get(name) for name in settings_in_role("game") if name != "task"},
+        "source_task": arm.source_task,
+        "failure": arm.failure,
+    }
 
 
 def as_json(studies: Sequence[Study]) -> str:

@@ -6,20 +6,26 @@ Otherwise, as on a real server, the episode that was cut is played anew.
 """
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from keepaway.core.archive import Arrays, load_archive, save_archive
+from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
-from keepaway.learning.qfile import pack, unpack
-from keepaway.learning.values import ValueFunction
+from keepaway.learning.learners import names_learner
+from keepaway.learning.tables.layers import ValueFunction
+from keepaway.learning.tables.qfile import pack, unpack
+from keepaway.runs.identity import Identity
+from keepaway.runs.migrations import first_digest, upgraded_checkpoint
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "checkpoint"
 _LIVE = "live_"
 
@@ -51,51 +57,45 @@ _PROGRESS = TypeAdapter(Progress)
 
 @dataclass(frozen=True)
 class Checkpoint:
-    settings: Settings
-    contents: dict[str, str]
+    identity: Identity
     progress: Progress
     q: ValueFunction | None
     live: Arrays
 
+    @property
+    def why_not_resumable(self) -> str | None:
+        settings = self.identity.settings
+        if settings.our_players:
+            return "a game with other people's programs cannot be resumed"
+        if settings.policy and names_learner(settings.policy):
+            return "a learner of your own cannot be resumed: its state is not in the checkpoint"
+        return None
+
     def save(self, path: Path) -> None:
         q_header, arrays = pack(self.q) if self.q else (None, {})
         header = {
-            "settings": self.settings.model_dump(),
-            "contents": self.contents,
+            "settings": self.identity.settings.stored(),
+            "contents": self.identity.contents,
             "progress": _PROGRESS.dump_python(self.progress, mode="json"),
             "q": q_header,
+            "live": _seal(self.live),
         }
         live = {_LIVE + name: array for name, array in self.live.items()}
         save_archive(path, _KIND, FORMAT, header, arrays | live)
 
-    def check_continued_by(self, settings: Settings, keepers: PreparedPolicy) -> None:
-        if keepers.learner:
-            raise InputError(
-                "a learner of your own cannot be resumed: its state is not in the checkpoint"
-            )
-        old, new, contents = (
-            self.settings.model_dump(),
-            settings.model_dump(),
-            dict(keepers.contents),
-        )
-        changes = [
-            f"{name} was {_shown(old[name])}, now {_shown(new[name])}"
-            for name in old.keys()
-            - {"hours", "episodes", "record", *(contents.keys() & self.contents.keys())}
-            if old[name] != new[name]
-        ]
-        changes += [
-            f"the {name} holds something else"
-            for name in contents.keys() & self.contents.keys()
-            if contents[name] != self.contents[name]
-        ]
-        if (
-            settings.last_cycle < self.progress.cycles
-            or settings.last_episode < self.progress.episodes
-        ):
+    def check_continued_by(self, prepared: PreparedPolicy) -> None:
+        old, new = self.identity, prepared.identity
+        if self.why_not_resumable:
+            raise InputError(self.why_not_resumable)
+        if prepared.mapping and old.contents.get("mapping") == first_digest(prepared.mapping):
+            old = replace(old, contents={**old.contents, "mapping": new.contents["mapping"]})
+        changes, budget, played = new.changes_from(old), new.settings, self.progress
+        if budget.last_cycle < played.cycles or budget.last_episode < played.episodes:
             changes.append("the budget is less than has been played")
         if changes:
-            raise InputError(f"cannot resume with other settings: {'; '.join(sorted(changes))}")
+            raise InputError(f"cannot resume with other settings: {'; '.join(changes)}")
+        if self.q and self.q.task != new.settings.game.task:
+            raise InputError("cannot resume: the checkpoint's tables are not those of its task")
 
     def restore(self, live: Arrays) -> bool:
         """Copy the saved memory into `live`, if it is laid out as it was."""
@@ -114,9 +114,12 @@ def load_checkpoint(path: Path) -> Checkpoint:
         name.removeprefix(_LIVE): array for name, array in arrays.items() if name.startswith(_LIVE)
     }
     try:
+        if header["format"] == 1:
+            header, live = upgraded_checkpoint(header), {}  # Its memory was laid out otherwise.
+        elif header["live"] != _seal(live):
+            raise InputError(f"{path}: has been edited or damaged, and cannot be resumed")
         return Checkpoint(
-            Settings.check(header["settings"], path),
-            dict(header["contents"]),
+            Identity(Settings.check(header["settings"], path), dict(header["contents"]), {}),
             _PROGRESS.validate_python(header["progress"]),
             unpack(header["q"], arrays, path) if header["q"] else None,
             live,
@@ -125,5 +128,15 @@ def load_checkpoint(path: Path) -> Checkpoint:
         raise InputError(f"{path}: its header is damaged") from None
 
 
-def _shown(value: Any) -> str:
-    return "unset" if value is None else str(value)
+def _seal(live: Arrays) -> str:
+    """Compiled code takes indices from these arrays unchecked, so they must be as we wrote them."""
+    fields = (field for name in sorted(live) for field in _fields(live[name]))
+    return digest(*(field.tobytes() for field in fields))
+
+
+def _fields(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """The padding between a record's fields is not stored faithfully."""
+    for name in array.dtype.names or ():
+        yield from _fields(array[name])
+    if not array.dtype.names:
+        yield array

@@ -5,13 +5,13 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from keepaway.core.errors import InputError
-from keepaway.core.files import draft_of
+from keepaway.core.files import draft_of, naming
 
 EPISODES = "episodes.kwy"
 DECISIONS = "decisions.csv"
@@ -19,24 +19,35 @@ RECORD = "run.json"
 CHECKPOINT = "checkpoint.npz"
 REPLAY = "replay.rcg"
 REPORT = "report.html"
+JOB = "job.json"
 SOURCE = "source"
 SERVER_LOGS = "server"
 
-_DEFAULT_PARENT = Path("runs")
+DEFAULT_PARENT = Path("runs")
+_REPLAY_NAME = re.compile(r"replay(?:-(\d+))?\.rcg(?:\.gz)?")
 
 
 def replay_name(number: int) -> str:
     return REPLAY if number == 1 else f"replay-{number}.rcg"
 
 
+def replay_files(folder: Path) -> list[Path]:
+    """In the order of play."""
+    matches = filter(
+        None, (_REPLAY_NAME.fullmatch(path.name) for path in sorted(folder.iterdir(), reverse=True))
+    )
+    by_number = {int(match[1] or 1): folder / match[0] for match in matches}
+    return [by_number[number] for number in sorted(by_number)]
+
+
 def fresh_folder(label: str) -> Path:
     """Make a folder under `runs/` that no other run has."""
     stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    _DEFAULT_PARENT.mkdir(exist_ok=True)
+    DEFAULT_PARENT.mkdir(exist_ok=True)
     while True:
         with suppress(FileExistsError):
-            (path := _DEFAULT_PARENT / f"{stem}{next(suffixes)}").mkdir()
+            (path := DEFAULT_PARENT / f"{stem}{next(suffixes)}").mkdir()
             return path
 
 
@@ -51,7 +62,7 @@ def locked(out: str | Path | None, label: str) -> Iterator[Path]:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError as error:
         raise InputError(
-            f"cannot use {path or _DEFAULT_PARENT} as a folder: {error.strerror}"
+            f"cannot use {path or DEFAULT_PARENT} as a folder: {error.strerror}"
         ) from None
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -68,22 +79,23 @@ def locked(out: str | Path | None, label: str) -> Iterator[Path]:
 
 
 @contextmanager
-def run_folder(out: str | Path | None, label: str, *, resume: bool) -> Iterator[Path]:
-    if resume and out is None:
-        raise InputError("--resume needs --out with the run's folder")
+def run_folder(
+    out: str | Path | None, label: str, *, resume: bool, can_resume: Callable[[Path], bool]
+) -> Iterator[Path]:
     with locked(out, label) as path:
         # A run writes nothing else before its first checkpoint.
-        early = {SOURCE, SERVER_LOGS, draft_of(path / CHECKPOINT).name} if resume else set()
-        has_checkpoint = (path / CHECKPOINT).exists()
-        if {entry.name for entry in path.iterdir()} - early and not (resume and has_checkpoint):
-            advice = (
-                "add --resume, or choose another --out"
-                if has_checkpoint
-                else "choose another --out"
-            )
-            raise InputError(
-                f"{path} already holds {'a run' if has_checkpoint else 'files'}: {advice}"
-            )
+        early = {
+            JOB,
+            SOURCE,
+            SERVER_LOGS,
+            *(draft_of(path / name).name for name in (JOB, CHECKPOINT)),
+        }
+        names = {entry.name for entry in path.iterdir()}
+        holds_run = CHECKPOINT in names or names <= early
+        if names and not (resume and holds_run):
+            advice = "add --resume, or " if holds_run and can_resume(path) else ""
+            held = "a run" if holds_run else "files"
+            raise InputError(f"{path} already holds {held}: {advice}choose another --out")
         yield path
 
 
@@ -100,8 +112,8 @@ class Journals:
         for path in folder.iterdir():
             if path.name in sizes:
                 os.truncate(path, min(sizes[path.name], path.stat().st_size))
-            elif path.name in (EPISODES, DECISIONS) or re.fullmatch(
-                r"replay(-\d+)?\.rcg", path.name
+            elif path.name in (EPISODES, DECISIONS) or (
+                path.suffix == ".rcg" and _REPLAY_NAME.fullmatch(path.name)
             ):
                 path.unlink()
 
@@ -110,13 +122,15 @@ class Journals:
         if name not in self._open:
             self._open[name] = (self._folder / name).open("ab")
         file = self._open[name]
-        file.write((text if file.tell() else opening + text).encode())
-        file.flush()
+        with naming(self._folder / name):
+            file.write((text if file.tell() else opening + text).encode())
+            file.flush()
         self.sizes[name] = file.tell()
 
     def sync(self) -> None:
-        for file in self._open.values():
-            os.fsync(file.fileno())
+        for name, file in self._open.items():
+            with naming(self._folder / name):
+                os.fsync(file.fileno())
         self.close()
 
     def close(self) -> None:

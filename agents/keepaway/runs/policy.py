@@ -1,109 +1,134 @@
-"""Turning a run's settings into the keepers' policy."""
+"""Turning a run's settings, and the files that they name, into the keepers' policy."""
 
-import hashlib
+import logging
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.validation import suggest
-from keepaway.learning import agent, transfer
 from keepaway.learning.assembly import Policy, Rates
-from keepaway.learning.external import Learner, import_learner
-from keepaway.learning.mappings import NAMED_MAPPINGS, Mapping, named_mapping, read_mapping
-from keepaway.learning.qfile import SHIPPED, load_q, pack
-from keepaway.learning.values import Layer, ValueFunction
+from keepaway.learning.learners import Learner, import_learner, names_learner
+from keepaway.learning.methods import EPSILON_GREEDY, FIXED_POLICIES, IN_PYTHON, LEARNED
+from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.qfile import SHIPPED, digest_q, find_q, load_q
+from keepaway.learning.transfer.mappings import (
+    NAMED_MAPPINGS,
+    Mapping,
+    named_mapping,
+    read_mapping,
+)
+from keepaway.learning.transfer.starts import advisor, starting_layers
 from keepaway.rcss.game import Task
+from keepaway.runs.code import learner_code
+from keepaway.runs.identity import Identity
+from keepaway.runs.migrations import origin_from_folder
 from keepaway.runs.settings import Settings
-
-FIXED_POLICIES = {"hold": agent.ALWAYS_HOLD, "random": agent.RANDOM, "hand": agent.HAND_CODED}
-SINGLE = "single"  # In place of a mapping file: only the instance of the nearest players.
-_ONE_INSTANCE_METHODS = ("copy", "reuse")
 
 
 @dataclass(frozen=True)
 class PreparedPolicy:
+    """A policy, with what it was made from."""
+
     policy: Policy
+    identity: Identity
     learner: type[Learner] | None = None
-    # Digests of what the settings only name, by setting. Files may move, but not change.
-    contents: tuple[tuple[str, str], ...] = ()
+    mapping: Mapping | None = None
+    facts: dict[str, object] = field(default_factory=dict)  # For the run's record.
 
 
-def names_learner(policy: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.]*:\w[\w.]*", policy)) and not policy.endswith(".npz")
-
-
-def prepare_policy(settings: Settings, learner: type[Learner] | None = None) -> PreparedPolicy:
-    """Read and check every file that the settings name."""
-    task = settings.game.task
-    rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
+def prepare_policy(
+    settings: Settings,
+    learner: type[Learner] | None = None,
+    source: ValueFunction | None = None,
+    mapping: Mapping | None = None,
+) -> PreparedPolicy:
+    """Read and check every file that the settings name, unless its content is given."""
     if settings.policy and not learner and not names_learner(settings.policy):
-        return _fixed(settings, settings.policy, task)
-    source = load_q(settings.source) if settings.source else None
-    mapping = choose_mapping(settings, source.task) if source else None
-    contents = (("source", _digest(source)), ("mapping", _digest(mapping)))
-    advisor = None
-    if source and mapping and settings.method in (None, "advice"):
-        advisor = transfer.advisor(source, mapping)
+        return _fixed(settings, settings.policy)
+    contents, recipes, facts = {}, {}, dict[str, object]()
+    if settings.source:
+        source = source or _load(settings.source)
+        mapping = mapping or choose_mapping(settings, source.task)
+        contents = {"source": digest_q(source), "mapping": digest_mapping(mapping)}
+        recipes = {"source": source.origin.recipe or contents["source"]}
+        facts = {"source_task": str(source.task), "source_hours": source.origin.hours}
+        facts |= {"instances": len(mapping.instances), "states": mapping.states}
+        if settings.states and settings.preset.start == "copy" and len(source.layers) == 1:
+            logging.getLogger(__name__).warning(
+                "states has no effect here: copy reads no instance of a source with one layer."
+            )
     if settings.policy:
-        policy = Policy(agent.EXTERNAL, None, advisor, rates if settings.learn else Rates())
-        return PreparedPolicy(policy, learner or import_learner(settings.policy), contents)
-    q = ValueFunction(task, _starting_layers(settings, source, mapping))
-    return PreparedPolicy(Policy(agent.LEARNED, q, advisor, rates), None, contents)
+        learner = learner or import_learner(settings.policy)
+        contents["policy"] = f"{settings.policy} {learner_code(settings.policy.partition(':')[0])}"
+    policy = _learning(settings, source, mapping)
+    return PreparedPolicy(policy, Identity(settings, contents, recipes), learner, mapping, facts)
 
 
-def _fixed(settings: Settings, name: str, task: Task) -> PreparedPolicy:
+def _learning(settings: Settings, source: ValueFunction | None, mapping: Mapping | None) -> Policy:
+    game, method = settings.game, settings.preset
+    takes_advice = settings.policy or method.rule != EPSILON_GREEDY
+    advice = advisor(source, mapping) if source and mapping and takes_advice else None
+    if settings.policy:
+        return Policy(IN_PYTHON, None, advice)
+    learners = 1 if settings.shared else game.task.keepers
+    blank = Layer.blank(game.task, settings.tiling, game.field, learners)
+    layers = starting_layers(method.start, blank, game.field, source, mapping)
+    q = ValueFunction(game.task, layers, untrained=tuple(range(learners)))
+    rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
+    return Policy(LEARNED, q, advice, rates, method.rule)
+
+
+def _fixed(settings: Settings, name: str) -> PreparedPolicy:
     if settings.learn:
         raise InputError(f"the policy {name} cannot learn: use eval, or choose a --method")
     if settings.source:
         raise InputError(f"the policy {name} takes no advice from a source")
     if name.lower() in FIXED_POLICIES:
-        return PreparedPolicy(Policy(FIXED_POLICIES[name.lower()]))
+        identity = Identity(settings, {"policy": name.lower()}, {})
+        return PreparedPolicy(Policy(FIXED_POLICIES[name.lower()]), identity)
     named = [*FIXED_POLICIES, *(file.stem for file in sorted(SHIPPED.glob("*.npz")))]
     if re.fullmatch(r"[\w-]*", name) and name not in named and not Path(name).exists():
         raise InputError(f"{name!r} is no policy or Q file; {suggest(name, named)}")
+    q = _load(name)
+    if q.task != settings.game.task:
+        raise InputError(f"{name} is a Q file for {q.task}, not for {settings.task}")
+    content = digest_q(q)
+    identity = Identity(settings, {"policy": content}, {"policy": q.origin.recipe or content})
+    return PreparedPolicy(Policy(LEARNED, q.for_whole_team()), identity)
+
+
+def _load(name: str) -> ValueFunction:
     q = load_q(name)
-    if q.task != task:
-        raise InputError(f"{name} is a Q file for {q.task}, not for {task}")
-    return PreparedPolicy(Policy(agent.LEARNED, q), None, (("policy", _digest(q)),))
+    return q if q.origin.hours else replace(q, origin=origin_from_folder(find_q(name)))
 
 
-def choose_mapping(settings: Settings, source: Task) -> Mapping:
-    target, takes_one = settings.game.task, settings.method in _ONE_INSTANCE_METHODS
-    name = settings.mapping or (SINGLE if takes_one else "nearest")
-    if name in NAMED_MAPPINGS:
-        mapping = named_mapping(name, target, source)
+def digest_mapping(mapping: Mapping) -> str:
+    return digest(str(mapping.source), mapping.instances)
+
+
+def choose_mapping(settings: Settings, source: Task, folder: Path = Path()) -> Mapping:
+    """A mapping file is looked for from `folder`."""
+    target, name = settings.game.task, str(settings.mapping)
+    if name.lower() in NAMED_MAPPINGS:
+        mapping = named_mapping(name.lower(), target, source, settings.states or "copied")
     else:
-        mapping = read_mapping(Path(name).expanduser())
+        mapping = read_mapping(folder / Path(name).expanduser(), settings.states)
     if (mapping.target, mapping.source) != (target, source):
         raise InputError(
-            f"{settings.mapping} maps {mapping.target} from {mapping.source},"
+            f"{name} maps {mapping.target} from {mapping.source},"
             f" and this run needs {target} from {source}"
         )
-    if takes_one and len(mapping.instances) > 1:
+    if settings.preset.takes_one_instance and len(mapping.instances) > 1:
         raise InputError(
-            f"{settings.method} takes one instance,"
-            f" and {settings.mapping} has {len(mapping.instances)}"
+            f"{settings.method} takes one instance, and {name} has {len(mapping.instances)}"
         )
     return mapping
 
 
-def _starting_layers(
+def rehearse(
     settings: Settings, source: ValueFunction | None, mapping: Mapping | None
-) -> tuple[Layer, ...]:
-    game = settings.game
-    blank = Layer.blank(
-        game.task, settings.tiling, game.field, 1 if settings.shared else game.task.keepers
-    )
-    layers: tuple[Layer, ...] = (blank,)
-    if source and mapping and settings.method != "advice":
-        layers = (transfer.copy if settings.method == "copy" else transfer.prior)(
-            blank, source, mapping
-        )
-    return transfer.tied(layers, game.field) if settings.method == "tied" else layers
-
-
-def _digest(content: ValueFunction | Mapping | None) -> str:
-    header, arrays = pack(content) if isinstance(content, ValueFunction) else (content, {})
-    data = b"".join([repr(header).encode(), *(array.tobytes() for array in arrays.values())])
-    return hashlib.sha256(data).hexdigest()[:16]
+) -> ValueFunction | None:
+    """The layers that a run would end with. It fails as that run would, but before any training."""
+    return _learning(settings, source, mapping).q

@@ -3,9 +3,9 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from keepaway.core.records import view
-from keepaway.learning.agent import LEARNED, Agent
-from keepaway.learning.choice import BY_ADVICE, REASONS
+from keepaway.decisions.desk import DecisionDesk
+from keepaway.decisions.pending import BY_ADVICE, REASONS
+from keepaway.decisions.rewards import PASSING
 from keepaway.rcss.logs import rcg
 from keepaway.runs.checkpoint import Progress
 from keepaway.runs.folder import Journals, replay_name
@@ -59,17 +59,16 @@ class Recorder:
     def is_recording(self) -> bool:
         return self._take is not None and len(self._take.frames) < self._longest
 
-    def add(self, frame: rcg.Frame, agent: Agent) -> None:
+    def add(self, frame: rcg.Frame, desk: DecisionDesk) -> None:
         """Call this once the players have acted in the frame's cycle."""
         if not (self._take and self.is_recording):
             return
         text = rcg.format_show(frame) + "\n"
-        plan = view(agent.plans)
-        if (latest := plan.latest).time == frame.time:
-            values = agent.q.values[0].tolist() if plan.policy == LEARNED else ()
-            instance = latest.instance + 1 if latest.reason == BY_ADVICE else 0
+        for made in desk.made_at(frame.time, PASSING):
+            values = tuple(map(float, made.values[: made.valued_actions]))
+            instance = made.instance + 1 if made.reason == BY_ADVICE else 0
             decision = rcg.Decision(
-                latest.keeper + 1, latest.action, REASONS[latest.reason], instance, tuple(values)
+                made.player + 1, made.action, REASONS[made.reason], instance, values
             )
             text += rcg.format_decision(frame.time, decision) + "\n"
         self._take.frames.append(text)

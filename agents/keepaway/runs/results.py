@@ -11,18 +11,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from keepaway.core.archive import check_format
 from keepaway.core.errors import InputError
-from keepaway.core.files import read_text, write_text
+from keepaway.core.files import check_format, read_text, write_text
 from keepaway.core.records import Integers
-from keepaway.learning.qfile import FILE_NAME
+from keepaway.learning.tables.qfile import FILE_NAME
 from keepaway.rcss.game import CYCLES_PER_SECOND
 from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
 from keepaway.runs.checkpoint import Progress
 from keepaway.runs.folder import DECISIONS, EPISODES, RECORD
+from keepaway.runs.identity import Identity
+from keepaway.runs.migrations import first_identity
 from keepaway.runs.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 DECISIONS_HEADER = "cycle,decisions,advised,overruled\n"
 _DATAGRAM_FAULTS = ("lost", "out_of_turn", "damaged", "stranger")
 
@@ -34,13 +35,13 @@ class Run:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
-        path = Path(folder) / RECORD
+        path = Path(folder).expanduser() / RECORD
         try:
             record = dict(json.loads(read_text(path, 1)))
         except (json.JSONDecodeError, TypeError):
             raise InputError(f"{path}: not a run's record") from None
         check_format(path, record.get("format"), FORMAT)
-        return cls(Path(folder), record)
+        return cls(path.parent, record)
 
     @cached_property
     def episodes(self) -> EpisodeLog:
@@ -70,13 +71,32 @@ class Run:
         return np.vstack([tallies, last]) if last[0] > tallies[-1, 0] else tallies
 
 
-def write_record(folder: Path, settings: Settings, progress: Progress, status: str) -> Run:
+def identity_of(record: dict[str, Any], folder: Path) -> Identity:
+    if record["format"] == 1:
+        return first_identity(record, folder)
+    values = {name: record.get(name) for name in Settings.model_fields} | record["budget"]
+    values["backend"] = values["backend"].replace("joined", "rcssserver")
+    return Identity(Settings.check(values), dict(record["contents"]), dict(record["recipes"]))
+
+
+def mark_failed(folder: Path) -> None:
+    """In place, since a full disk has no room for a new file."""
+    with (folder / RECORD).open("r+b") as file:
+        if (at := file.read().find(b'"status": "running"')) >= 0:
+            file.seek(at)
+            file.write(b'"status": "failed" ')
+
+
+def write_record(folder: Path, identity: Identity, progress: Progress, status: str) -> Run:
     episodes, decisions = progress.episodes, progress.decisions
+    settings = identity.settings.stored()
     record = {
         "format": FORMAT,
         "status": status,
-        **settings.model_dump(exclude={"hours", "episodes"}),
-        "budget": settings.model_dump(include={"hours", "episodes"}),
+        **{name: value for name, value in settings.items() if name not in identity.budget},
+        "budget": identity.budget,
+        "contents": identity.contents,
+        "recipes": identity.recipes,
         "episodes": episodes,
         "cycles": progress.cycles,
         "play_seconds": round(progress.play_seconds, 6),

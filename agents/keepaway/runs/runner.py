@@ -12,18 +12,18 @@ from keepaway.backends.session import Session
 from keepaway.backends.starting import compile_backend, open_session
 from keepaway.backends.viewing.window import Window
 from keepaway.core.archive import Arrays
-from keepaway.core.errors import InputError, KeepawayError, ServerLostError
-from keepaway.core.records import view
+from keepaway.core.errors import DivergedError, KeepawayError, ServerLostError
+from keepaway.core.interrupts import deferred_interrupts
+from keepaway.core.records import as_array
 from keepaway.learning.agent import Agent
-from keepaway.learning.assembly import assemble
-from keepaway.learning.external import Learners
+from keepaway.learning.assembly import assemble, desk_of
+from keepaway.learning.learners import Learners
 from keepaway.runs.checkpoint import Checkpoint, Progress, load_checkpoint
-from keepaway.runs.folder import CHECKPOINT, RECORD, SERVER_LOGS
-from keepaway.runs.interrupts import deferred_interrupts
+from keepaway.runs.folder import CHECKPOINT, SERVER_LOGS
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.recording import Recorder
-from keepaway.runs.results import Run
-from keepaway.runs.settings import Settings
+from keepaway.runs.results import Run, mark_failed
+from keepaway.runs.settings import Learning
 from keepaway.runs.status import Observer
 from keepaway.runs.writer import RunWriter
 
@@ -45,16 +45,15 @@ class RunContext:
     facts: dict[str, object] = field(default_factory=dict)
 
 
-def execute(settings: Settings, keepers: PreparedPolicy, folder: Path, context: RunContext) -> Run:
+def execute(prepared: PreparedPolicy, folder: Path, context: RunContext) -> Run:
     """Play in a folder that the caller holds, from its checkpoint if it has one."""
-    checkpoint = None
+    checkpoint, settings = None, prepared.identity.settings
     if (folder / CHECKPOINT).exists():
         checkpoint = load_checkpoint(folder / CHECKPOINT)
-        checkpoint.check_continued_by(settings, keepers)
-        keepers = replace(
-            keepers, policy=replace(keepers.policy, q=checkpoint.q or keepers.policy.q)
-        )
-    runner = _Runner(settings, keepers, folder, context, checkpoint)
+        checkpoint.check_continued_by(prepared)
+        policy = replace(prepared.policy, q=checkpoint.q or prepared.policy.q)
+        prepared = replace(prepared, policy=policy)
+    runner = _Runner(prepared, folder, context, checkpoint)
     with ExitStack() as resources:
         resources.callback(runner.writer.journals.close)
         if context.watch:
@@ -65,36 +64,27 @@ def execute(settings: Settings, keepers: PreparedPolicy, folder: Path, context: 
             return runner.run()
         except Exception:
             with suppress(OSError):
-                if (folder / RECORD).exists():
-                    runner.writer.record("failed")
+                mark_failed(folder)
             raise
 
 
 class _Runner:
     def __init__(
         self,
-        settings: Settings,
-        keepers: PreparedPolicy,
+        prepared: PreparedPolicy,
         folder: Path,
         context: RunContext,
         resumed: Checkpoint | None,
     ) -> None:
-        self._settings, self._folder, self._context, self._resumed = (
-            settings,
-            folder,
-            context,
-            resumed,
-        )
+        self._settings = settings = prepared.identity.settings
+        self._folder, self._context, self._resumed = folder, context, resumed
         self._progress = progress = resumed.progress if resumed else Progress()
-        progress.facts |= context.facts
+        progress.facts |= prepared.facts | context.facts
         self._live: Arrays = resumed.live if resumed else {}
-        task, seed = settings.game.task, settings.seed
-        self._agent = assemble(keepers.policy, task, seed, progress.cycles)
-        self._plan = view(self._agent.plans)
-        self._learners = (
-            Learners(keepers.learner, self._agent, task, seed) if keepers.learner else None
-        )
-        self.writer = RunWriter(settings, keepers, self._agent, folder, progress)
+        self._agent = assemble(prepared.policy, settings.game.task, settings.seed, progress.cycles)
+        self._diverged = as_array(self._agent.records)["diverged"]
+        self._learners = _learners(prepared, self._agent)
+        self.writer = RunWriter(prepared, self._agent, folder, progress)
         self._recorder = Recorder(settings, progress, self.writer.journals)
         self._last_cycle, self._last_episode = settings.last_cycle, settings.last_episode
         self._speed = 0.0
@@ -112,6 +102,9 @@ class _Runner:
                 except ServerLostError as error:
                     goes_on = self._recover(error, restarts_left)
                     restarts_left -= 1
+                except Exception:
+                    self._save_after_failure()
+                    raise
                 if interrupts:
                     self._finish("interrupted")
         with deferred_interrupts():
@@ -129,6 +122,7 @@ class _Runner:
             time=self._progress.last_end,
             real_time=settings.real_time,
             image=settings.image,
+            open_ports=settings.open_ports,
             logs=self._folder / SERVER_LOGS,
         )
         self._live = session.snapshot()
@@ -148,9 +142,17 @@ class _Runner:
             self._finish("failed")
             raise KeepawayError(f"{error}; the run so far is saved in {self._folder}")
         self._progress.restarts += 1
-        self.writer.save("running", self._live)
+        self._save("running")
         _log.warning("Starting another server: %s.", error)
         return True
+
+    def _save_after_failure(self) -> None:
+        """What a user's learner has learned is worth keeping, whatever went wrong."""
+        if self._learners:
+            try:
+                self._finish("failed")
+            except Exception as error:
+                _log.warning("The learner could not be saved: %r", error)
 
     def _is_done(self) -> bool:
         progress = self._progress
@@ -176,7 +178,7 @@ class _Runner:
             self._speed = (progress.cycles - first_cycle) / max(now - began, 1e-6)
             if now - saved >= CHECKPOINT_SECONDS:
                 saved = now
-                self.writer.save("running", self._live)
+                self._save("running")
             if now - shown >= _STATUS_SECONDS and not self._is_done():
                 shown = now
                 self._show()
@@ -197,16 +199,19 @@ class _Runner:
         ended = session.advance(until, episodes)
         turn_ends = time.monotonic() + _STATUS_SECONDS  # A slow learner must not delay Ctrl-C.
         while learners and session.waiting and time.monotonic() < turn_ends:
-            ended = session.advance(until, episodes, learners.answer(session.time))
-        if self._plan.diverged:
-            raise InputError(f"the weights diverged: alpha {self._settings.alpha:g} is too large")
+            learners.answer()
+            ended = session.advance(until, episodes)
+        if self._diverged[0]:
+            raise DivergedError(
+                f"the weights diverged: alpha {self._settings.alpha:g} is too large"
+            )
         if frame and session.time > frame.time:
-            recorder.add(frame, self._agent)
+            recorder.add(frame, session.desk)
         if ended:
             recorder.end_episode(progress.last_end)
-            if learners:
-                learners.end_episode(ended[-1].end)
         self.writer.enter(session.time, ended)
+        if ended and learners:
+            learners.end_episode()
 
     def _show(self) -> None:
         if self._context.observer:
@@ -214,8 +219,23 @@ class _Runner:
 
     def _finish(self, status: str) -> Run:
         self._recorder.finish()
-        run = self.writer.save(status, self._live)
+        run = self._save(status)
         self._show()
-        if self._learners:
-            self._learners.save(self._folder)
         return run
+
+    def _save(self, status: str) -> Run:
+        """The record says `done` only once the learners too are saved."""
+        if self._learners:
+            self.writer.save("running" if status == "done" else status, self._live)
+            self._learners.save(self._folder)
+        return self.writer.save(status, self._live)
+
+
+def _learners(prepared: PreparedPolicy, agent: Agent) -> Learners | None:
+    if not prepared.learner:
+        return None
+    settings = prepared.identity.settings
+    options = settings.model_dump(include=set(Learning.model_fields)) | {"learning": settings.learn}
+    if not settings.learn:
+        options |= {"alpha": 0.0, "epsilon": 0.0}
+    return Learners(prepared.learner, desk_of(agent), settings.game.task, settings.seed, options)

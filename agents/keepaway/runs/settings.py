@@ -1,24 +1,37 @@
-"""Everything that defines a run, checked."""
+"""Everything that defines a run. Each setting is declared here, and nowhere else."""
 
 import math
 import re
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, StrictBool, model_validator
 from pydantic import Field as Limits
 
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend, default_backend
-from keepaway.learning.values import Tiling
+from keepaway.core.options import Number, Option, PathName, Word, option_of
+from keepaway.core.validation import Checked, suggest
+from keepaway.learning.methods import METHODS, UNTUNED, Method
+from keepaway.learning.tables.tiling import Tiling
 from keepaway.rcss.game import CYCLES_PER_HOUR, Field, Game, Task, Vision
-
-Method: TypeAlias = Literal["sarsa", "advice", "copy", "reuse", "prior", "tied"]
 
 MAX_HOURS = 50_000  # The real server's clock is a 32-bit number.
 MAX_EPISODES = 20_000_000
 FOREVER = 1 << 62
 
 _RANGES = re.compile(r"\d{1,9}(-\d{1,9})?(,\d{1,9}(-\d{1,9})?)*")
+_TUNED = "the method's tuned value"
+
+# What an option may be `only_with`: a test of the settings, and what to say if it fails.
+_CONDITIONS: dict[str, tuple[Callable[[Mapping[str, Any]], object], str]] = {
+    "learning": (lambda values: values.get("learn", True), "nothing is learned here"),
+    "source": (lambda values: values.get("source"), "it needs a source: give --source"),
+    "docker": (lambda values: values.get("backend") == "docker", "it is for the backend docker"),
+    "rcssserver": (
+        lambda values: values.get("backend") == "rcssserver",
+        "it is for the backend rcssserver",
+    ),
+}
 
 
 def episode_ranges(record: str) -> list[range]:
@@ -35,56 +48,139 @@ def _record(value: Any) -> str:
     return text
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"should be a number, not {value}")
-    return value
+def _method(name: str) -> str:
+    if name not in METHODS:
+        raise ValueError(f"there is no {name!r}; {suggest(name, METHODS)}")
+    return name
 
 
-_Number = BeforeValidator(_number)
-Word = BeforeValidator(lambda value: str(value).strip().lower())
 TaskName: TypeAlias = Annotated[str, BeforeValidator(lambda value: str(Task.parse(str(value))))]
-FieldName: TypeAlias = Annotated[str, BeforeValidator(lambda value: str(Field.parse(str(value))))]
-PathName: TypeAlias = Annotated[
-    str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)
-]
-Hours: TypeAlias = Annotated[float, Limits(gt=0, le=MAX_HOURS), _Number]
-Seed: TypeAlias = Annotated[int, Limits(ge=0, lt=2**63), _Number]
-Share: TypeAlias = Annotated[float, Limits(ge=0, le=1), _Number]
-StepSize: TypeAlias = Annotated[float, Limits(gt=0), _Number]
+Hours: TypeAlias = Annotated[float, Limits(gt=0, le=MAX_HOURS), Number]
+Seed: TypeAlias = Annotated[int, Limits(ge=0, lt=2**63), Number]
+_Share: TypeAlias = Annotated[float, Limits(ge=0, le=1), Number]
 
 
 class Learning(Tiling):
     """How keepers learn."""
 
-    alpha: StepSize = 0.125
-    epsilon: Share = 0.01
-    trace_decay: Share = 0.0
-    fade_hours: Hours | None = None
-    shared: StrictBool = False
+    alpha: Annotated[
+        float, Limits(gt=0), Number, Option("X", "The step size.", _TUNED, only_with="learning")
+    ] = UNTUNED.alpha
+    epsilon: Annotated[
+        _Share, Option("X", "The chance of exploring.", _TUNED, only_with="learning")
+    ] = UNTUNED.epsilon
+    fade_hours: Annotated[
+        float,
+        Limits(ge=0, le=MAX_HOURS),
+        Number,
+        Option(
+            "H",
+            "Divide alpha and epsilon by 1 + hours played / H; 0 keeps them constant.",
+            _TUNED,
+            only_with="learning",
+        ),
+    ] = UNTUNED.fade_hours
+    trace_decay: Annotated[
+        _Share, Option("X", "Of eligibility traces.", only_with="learning", alias="--lambda")
+    ] = 0.0
+    shared: Annotated[
+        StrictBool, Option("", "One value function for all keepers.", only_with="learning")
+    ] = False
 
     @property
     def tiling(self) -> Tiling:
         return Tiling(**self.model_dump(include=set(Tiling.model_fields)))
 
 
-class Settings(Learning):
-    task: TaskName
-    field: FieldName = str(Field())
-    vision: Annotated[Vision, Word] = "360"
-    backend: Annotated[Backend, Word] = Limits(default_factory=default_backend)
-    real_time: bool = False
-    image: str = DEFAULT_IMAGE
-    seed: Seed = 0
-    hours: Hours | None = None
-    episodes: Annotated[int, Limits(gt=0, le=MAX_EPISODES), _Number] | None = None
-    record: Annotated[str, BeforeValidator(_record)] = "ends"
+class GameSettings(Checked):
+    """What is played, besides the task."""
+
+    field: Annotated[
+        str,
+        BeforeValidator(lambda value: str(Field.parse(str(value)))),
+        Option("SIZE", "Metres, as 25 or 28x22.", role="game"),
+    ] = str(Field())
+    vision: Annotated[Vision, Word, Option("VIEW", "360, 90 or exact.", role="game")] = "360"
+
+
+class BackendSettings(Checked):
+    """Where it is played."""
+
+    open_ports: Annotated[
+        StrictBool,
+        Option(
+            "",
+            "Start rcssserver even where it cannot have a private network. Other hosts can then"
+            " reach it.",
+            role="none",
+            only_with="rcssserver",
+        ),
+    ] = False
+    backend: Annotated[
+        Backend, Word, Option("NAME", "rcssserver, docker, mock or sim.", "rcssserver if installed")
+    ] = Limits(default_factory=lambda values: default_backend(values.get("open_ports", False)))
+    image: Annotated[str, Option("NAME", "The server's image.", only_with="docker")] = DEFAULT_IMAGE
+
+
+class Settings(Learning, BackendSettings, GameSettings):
+    task: Annotated[TaskName, Option(role="game")]
+    # Which players are ours, if other people's programs play too.
+    our_players: Annotated[str | None, Option(role="game")] = None
+    real_time: Annotated[StrictBool, Option("", "Play ten cycles a second.")] = False
+    seed: Annotated[Seed, Option("S", "Of all that is random.", role="seed")] = 0
+    hours: Annotated[Hours | None, Option("H", "The budget in simulator hours.", role="budget")] = (
+        None
+    )
+    episodes: Annotated[
+        Annotated[int, Limits(gt=0, le=MAX_EPISODES), Number] | None,
+        Option("N", "The budget in episodes.", role="budget"),
+    ] = None
+    record: Annotated[
+        str,
+        BeforeValidator(_record),
+        Option("WHICH", "Episodes for the replay: ends, all, none, or 1-3,50.", role="none"),
+    ] = "ends"
 
     learn: bool = True
-    method: Annotated[Method, Word] | None = None  # None when `policy` plays instead.
-    policy: PathName | None = None
-    source: PathName | None = None
-    mapping: PathName | None = None
+    method: Annotated[
+        Annotated[str, Word, AfterValidator(_method)] | None,  # None when `policy` plays instead.
+        Option("NAME", f"{', '.join(METHODS)}.", "advice with a source, else sarsa"),
+    ] = None
+    policy: Annotated[
+        PathName | None,
+        Option("NAME", "hold, random, hand or a Q file to play; or module:Class.", role="file"),
+    ] = None
+    source: Annotated[PathName | None, Option("Q", "The source task's Q file.", role="file")] = None
+    mapping: Annotated[
+        PathName | None,
+        Option(
+            "WHICH",
+            "The source's instances: nearest (takers), all, single, or a mapping file.",
+            "the method's",
+            role="file",
+            only_with="source",
+        ),
+    ] = None
+    states: Annotated[
+        Annotated[Literal["copied", "own"], Word] | None,
+        Option(
+            "HOW",
+            "An instance's state: copied from the target's, or from its own players alone.",
+            "the mapping file's, else copied",
+            role="file",
+            only_with="source",
+        ),
+    ] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_the_methods_defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        values = {name: value for name, value in given.items() if value is not None}
+        method = METHODS.get(str(values.get("method")).strip().lower(), UNTUNED)
+        tuned = {
+            name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours", "mapping")
+        }
+        return cls.with_effect(tuned, values) | values
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -94,13 +190,41 @@ class Settings(Learning):
             raise ValueError("sim has no clock to run in real time: use --backend mock, or --watch")
         if self.method and self.policy:
             raise ValueError("give a method or a policy, not both")
-        if self.method == "sarsa" and self.source:
-            raise ValueError("sarsa uses no source: choose a transfer method, such as advice")
-        if self.method not in (None, "sarsa", "tied") and not self.source:
+        if self.source and not self.preset.mapping:
+            raise ValueError(
+                f"{self.method} uses no source: choose a transfer method, such as advice"
+            )
+        if self.preset.needs_source and not self.source:
             raise ValueError(f"{self.method} needs a source: give --source with a Q file")
-        if self.mapping and not self.source:
-            raise ValueError("a mapping needs a source: give --source with a Q file")
+        for name in sorted(self.model_fields_set - self.effective().keys()):
+            condition = str(option_of(Settings.model_fields[name]).only_with)
+            raise ValueError(f"{name} would have no effect: {_CONDITIONS[condition][1]}")
         return self
+
+    @classmethod
+    def with_effect(cls, values: Mapping[str, Any], beside: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `values` that have an effect beside these other settings."""
+        conditions = {name: option_of(cls.model_fields[name]).only_with for name in values}
+        return {
+            name: values[name]
+            for name, condition in conditions.items()
+            if not condition or _CONDITIONS[condition][0](beside)
+        }
+
+    def effective(self) -> dict[str, Any]:
+        values = self.model_dump()
+        return self.with_effect(values, values)
+
+    def stored(self) -> dict[str, Any]:
+        """Every setting, with None for those that have no effect."""
+        return dict.fromkeys(Settings.model_fields) | self.effective()
+
+    def changed(self, **changes: Any) -> Self:
+        return self.check(self.effective() | changes)
+
+    @property
+    def preset(self) -> Method:
+        return METHODS[self.method] if self.method else UNTUNED
 
     @property
     def game(self) -> Game:
@@ -113,6 +237,3 @@ class Settings(Learning):
     @property
     def last_episode(self) -> int:
         return self.episodes or FOREVER
-
-    def changed(self, **changes: Any) -> Self:
-        return self.check({**self.model_dump(), **changes})

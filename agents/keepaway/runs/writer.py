@@ -1,19 +1,20 @@
 """A run's bookkeeping: its counts, its growing files, its checkpoint and its record."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from keepaway.core.archive import Arrays
 from keepaway.core.records import view
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import learned
-from keepaway.learning.qfile import FILE_NAME, save_q
+from keepaway.learning.tables.layers import Origin, ValueFunction
+from keepaway.learning.tables.qfile import FILE_NAME, save_q
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.rcss.logs import kwy
 from keepaway.runs.checkpoint import Checkpoint, Progress
 from keepaway.runs.folder import CHECKPOINT, DECISIONS, EPISODES, Journals
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.results import DECISIONS_HEADER, Run, write_record
-from keepaway.runs.settings import Settings
 from keepaway.runs.status import Status, Trend
 
 _TALLY_CYCLES = CYCLES_PER_HOUR // 10
@@ -21,16 +22,11 @@ _TALLY_CYCLES = CYCLES_PER_HOUR // 10
 
 class RunWriter:
     def __init__(
-        self,
-        settings: Settings,
-        keepers: PreparedPolicy,
-        agent: Agent,
-        folder: Path,
-        progress: Progress,
+        self, prepared: PreparedPolicy, agent: Agent, folder: Path, progress: Progress
     ) -> None:
-        self._settings, self._keepers, self._agent, self._folder = settings, keepers, agent, folder
-        self._progress = progress
-        self._tally = tally = view(agent.plans).tally
+        self._prepared, self._settings = prepared, prepared.identity.settings
+        self._agent, self._folder, self._progress = agent, folder, progress
+        self._tally = tally = view(agent.records).tally
         tally.decisions, tally.advised, tally.overruled = (
             progress.decisions,
             progress.advised,
@@ -83,17 +79,21 @@ class RunWriter:
 
     def save(self, status: str, live: Arrays) -> Run:
         """Rows reach the disk before the checkpoint that counts them."""
-        policy, progress = self._keepers.policy, self._progress
+        identity, progress = self._prepared.identity, self._progress
         self._count()
         self.journals.sync()
         progress.sizes = self.journals.sizes
-        q = learned(policy.q, self._agent) if policy.q and policy.rates.alpha else None
-        Checkpoint(self._settings, dict(self._keepers.contents), progress, q, live).save(
-            self._folder / CHECKPOINT
-        )
+        q = self._learned(is_whole=status == "done")
+        Checkpoint(identity, progress, q, live).save(self._folder / CHECKPOINT)
         if q:
             save_q(self._folder / FILE_NAME, q)
-        return self.record(status)
+        return write_record(self._folder, identity, progress, status)
 
-    def record(self, status: str) -> Run:
-        return write_record(self._folder, self._settings, self._progress, status)
+    def _learned(self, *, is_whole: bool) -> ValueFunction | None:
+        policy, cycles = self._prepared.policy, self._progress.cycles
+        if not (policy.q and policy.rates.alpha):
+            return None
+        earlier = self._progress.facts.get("source_hours", 0.0)
+        hours = earlier + cycles / CYCLES_PER_HOUR if isinstance(earlier, float) else None
+        origin = Origin(hours, self._prepared.identity.recipe(cycles, is_whole=is_whole))
+        return replace(learned(policy.q, self._agent), origin=origin)

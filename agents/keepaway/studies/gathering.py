@@ -1,78 +1,119 @@
-"""Gathering run folders and anyone's `.kwy` files into arms."""
+"""Pooling the trials that were found into rows, and saying what was left out."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from keepaway.core.errors import InputError
-from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
-from keepaway.runs.folder import EPISODES, RECORD
-from keepaway.runs.results import Run
-from keepaway.runs.settings import Settings
-from keepaway.studies.statistics import Arm, Trial
-
-_UNKNOWN = "unknown"
-_SAME_ARM_DESPITE = {"seed", "source", "record", "episodes", "hours"}
+from keepaway.rcss.game import CYCLES_PER_HOUR
+from keepaway.studies.arms import SAME_SPAN, Arm, tables
+from keepaway.studies.finding import Found, find
 
 
-def arm_of(run: Run) -> Arm:
-    record, log = run.record, _with_episodes(run.episodes, run.folder / EPISODES)
-    try:
-        name, source_hours = record["method"] or record["policy"], record.get("source_hours")
-        # Rows may have been written since the last checkpoint.
-        trial = Trial(log.ends - log.starts, max(record["cycles"], int(log.ends[-1])), run.tallies)
-        hours = source_hours if record["source"] else 0.0
-        return Arm(record["task"], name, record["backend"], [trial], hours, name == "sarsa")
-    except (KeyError, TypeError):
-        raise InputError(f"{run.folder / RECORD}: not a run's record") from None
+def gather(paths: Sequence[Path], hours: float | None = None) -> tuple[list[Arm], list[str]]:
+    """The rows, and notes for the reader. With `hours`, only trials that lasted so long count."""
+    notes: list[str] = []
+    by_row: dict[str, list[Found]] = defaultdict(list)
+    for found in find(paths, notes):
+        if found.arm.failure:
+            notes.append(f"{found.arm.name} in {found.arm.task} failed: {found.arm.failure}.")
+        elif not found.arm.trials[0].durations.any():
+            notes.append(f"{found.place} holds no episodes, and is left out.")
+            continue
+        elif hours and found.arm.trials[0].cycles < round(hours * CYCLES_PER_HOUR):
+            notes.append(f"{found.place} is left out: it has only {found.arm.hours:.3g} h.")
+            continue
+        by_row[found.row].append(found)
+    rows = [
+        _without_repeats(row, notes)
+        for trials in by_row.values()
+        for row in ([trials] if hours or trials[0].arm.failure else _by_budget(trials, notes))
+    ]
+    if not any(row[0].arm.trials for row in rows):
+        raise InputError(" ".join(["there is nothing to report on.", *notes[:3]]).rstrip("."))
+    return _named([_pooled(row) for row in rows], rows, hours), list(dict.fromkeys(notes))
 
 
-def gather(paths: Sequence[Path]) -> list[Arm]:
-    """Runs with the same settings make one arm, as do the `.kwy` files of one folder."""
-    groups: dict[str, tuple[Path, Arm]] = {}
-    for path in dict.fromkeys(path.expanduser().absolute() for path in paths):
-        found = list(_arms_at(path))
-        if not found:
-            raise InputError(f"{path}: holds no run folder and no .kwy file")
-        for key, place, arm in found:
-            origin, known = groups.get(key, (place, replace(arm, trials=[])))
-            groups[key] = origin, replace(known, trials=[*known.trials, *arm.trials])
-    names = [(arm.task, arm.name) for _, arm in groups.values()]
+def _by_budget(trials: list[Found], notes: list[str]) -> Iterable[list[Found]]:
+    """A trial that was cut short would shorten the span of the whole ones beside it."""
+    groups: dict[str, list[Found]] = defaultdict(list)
+    for found in trials:
+        groups[str(found.identity and found.identity.budget)].append(found)
+    for group in groups.values():
+        kept = [found for found in group if not found.is_cut_short]
+        if not kept or not (kept[0].identity and any(kept[0].identity.budget.values())):
+            kept = _longest(group)
+        for found in group:
+            stopped = f"{found.place} stopped at {found.arm.hours:.3g} h"
+            if not any(found is other for other in kept):
+                notes.append(f"{stopped}, short of the others in its row, and is left out.")
+            elif found.is_cut_short:
+                notes.append(f"{stopped}, short of its budget.")
+        yield [replace(f, arm=replace(f.arm, episodes=None)) if f.is_cut_short else f for f in kept]
+
+
+def _longest(group: list[Found]) -> list[Found]:
+    """With no budget to go by: those nearly as long as any, in hours or in episodes."""
+    hours = max(found.arm.hours for found in group)
+    episodes = max(len(found.arm.trials[0].durations) for found in group)
     return [
-        replace(arm, name=f"{arm.name} ({Path(*origin.parts[-2:])})")
-        if names.count((arm.task, arm.name)) > 1
-        else arm
-        for origin, arm in groups.values()
+        found
+        for found in group
+        if found.arm.hours >= SAME_SPAN * hours
+        or len(found.arm.trials[0].durations) >= SAME_SPAN * episodes
     ]
 
 
-def _arms_at(path: Path) -> Iterator[tuple[str, Path, Arm]]:
-    """Each with the key of its group, and where it was found."""
-    if (path / RECORD).exists():
-        run = Run.load(path)
-        keys = (Settings.model_fields.keys() - _SAME_ARM_DESPITE) | {"source_hours", "budget"}
-        yield json.dumps([run.record.get(key) for key in sorted(keys)]), path, arm_of(run)
-    elif path.is_dir():
-        for entry in sorted(path.iterdir()):
-            if (entry / RECORD).exists():
-                yield from _arms_at(entry)
-            elif entry.name.lower().endswith((".kwy", ".kwy.gz")):
-                arm = _foreign(entry, path.name)
-                yield f"{path} {arm.task}", path, arm
-    else:
-        yield str(path), path, _foreign(path, path.name.removesuffix(".gz").removesuffix(".kwy"))
+def _without_repeats(row: list[Found], notes: list[str]) -> list[Found]:
+    firsts: dict[str, Found] = {}
+    for found in row:
+        if (first := firsts.setdefault(found.play, found)) is not found:
+            seed = f"seed {found.identity.settings.seed}" if found.identity else "the episodes"
+            notes.append(
+                f"{found.place} repeats {seed} of {first.place}, so they count as one seed."
+            )
+    return list(firsts.values())
 
 
-def _foreign(path: Path, name: str) -> Arm:
-    log = _with_episodes(read_kwy(path), path)
-    durations = log.ends - log.starts
-    return Arm(
-        str(log.task or "Keepaway"), name, _UNKNOWN, [Trial(durations, int(durations.sum()))], None
-    )
+def _pooled(row: list[Found]) -> Arm:
+    """Sources with a budget in episodes differ in their hours."""
+    known = [found.arm.source_hours for found in row if found.arm.source_hours is not None]
+    hours = round(sum(known) / len(known), 6) if len(known) == len(row) else None
+    trials = [trial for found in row for trial in found.arm.trials]
+    return replace(row[0].arm, trials=trials, source_hours=hours)
 
 
-def _with_episodes(log: EpisodeLog, path: Path) -> EpisodeLog:
-    if not log.hours:
-        raise InputError(f"{path}: holds no episodes")
-    return log
+def _named(arms: list[Arm], rows: list[list[Found]], hours: float | None) -> list[Arm]:
+    """Rows of one table that share a name are told apart by the settings in which they differ."""
+    firsts = {id(arm): row[0] for arm, row in zip(arms, rows, strict=True)}
+    names = {}
+    for table in tables(arms, any_span=bool(hours)):
+        namesakes: dict[tuple[object, ...], list[Arm]] = defaultdict(list)
+        for arm in table:
+            # A comparison's rows are named for their settings already, but not for their sources.
+            is_named = firsts[id(arm)].is_in_comparison
+            namesakes[arm.name, is_named and arm.source_hours].append(arm)
+        for alike in namesakes.values():
+            for arm, detail in zip(
+                alike, _details([firsts[id(arm)] for arm in alike]), strict=True
+            ):
+                names[id(arm)] = f"{arm.name} ({detail})" if len(alike) > 1 else arm.name
+    return [replace(arm, name=names.get(id(arm), arm.name)) for arm in arms]
+
+
+def _details(alike: list[Found]) -> list[str]:
+    identities = [found.identity for found in alike if found.identity]
+    if len(identities) == len(alike):
+        rows = [identity.row for identity in identities]
+        keys = dict.fromkeys(key for row in rows for key in row)
+        differing = [key for key in keys if len({str(row.get(key)) for row in rows}) > 1]
+        if "mapping" in differing and len({each.settings.states for each in identities}) > 1:
+            differing.append("states")
+        details = [
+            ", ".join(f"{key} {each.shown(key)}" for key in differing) for each in identities
+        ]
+        if len(set(details)) == len(details):
+            return details
+    short = [str(Path(*found.place.resolve().parts[-2:])) for found in alike]
+    return short if len(set(short)) == len(short) else [str(found.place) for found in alike]

@@ -1,12 +1,8 @@
-"""Doing an experiment's jobs on all cores or on a Dask cluster, and keeping the results."""
+"""Doing an experiment's jobs, and keeping the results."""
 
-import os
-import shutil
 import tempfile
-import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,16 +10,18 @@ import loky
 import numpy as np
 
 from keepaway.core.archive import Arrays, load_archive, save_archive
-from keepaway.core.errors import InputError, KeepawayError
+from keepaway.core.errors import DivergedError, KeepawayError
+from keepaway.learning.tables.qfile import load_q
+from keepaway.runs.code import reload_if_edited
 from keepaway.runs.policy import prepare_policy
 from keepaway.runs.runner import RunContext, execute
 from keepaway.runs.status import Observer, Status
-from keepaway.studies.experiment import SOURCE_FILE, Job, code_key
-from keepaway.studies.statistics import Trial
+from keepaway.studies.jobs import SOURCE_FILE, Job, RowJobs, code_key
+from keepaway.studies.pools import Pool, cluster, cores
 
 FORMAT = 1
+TRIALS = "trials"
 _KIND = "trial"
-_CONNECT_SECONDS = 10
 
 _Outcome: TypeAlias = tuple[dict[str, Any], Arrays]
 
@@ -32,39 +30,40 @@ class TrialCache:
     """Finished trials, each filed under the key of its job."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder / "trials"
+        self.folder = folder / TRIALS
 
-    def has(self, job: Job) -> bool:
-        return self._path(job.key).exists()
+    def has(self, key: str) -> bool:
+        return self.path(key).exists()
 
-    def put(self, job: Job, outcome: _Outcome) -> None:
+    def put(self, key: str, outcome: _Outcome) -> None:
         self.folder.mkdir(exist_ok=True)
-        save_archive(self._path(job.key), _KIND, FORMAT, *outcome)
+        save_archive(self.path(key), _KIND, FORMAT, *outcome)
 
-    def trial(self, key: str) -> Trial:
-        header, arrays = load_archive(self._path(key), _KIND, FORMAT)
-        return Trial(arrays["durations"], header["run"]["cycles"], arrays["tallies"])
+    def get(self, key: str) -> _Outcome:
+        return load_archive(self.path(key), _KIND, FORMAT)
 
-    def weights(self, job: Job) -> bytes:
-        return load_archive(self._path(job.key), _KIND, FORMAT)[1]["weights"].tobytes()
+    def weights(self, key: str) -> bytes:
+        return self.get(key)[1]["weights"].tobytes()
 
-    def _path(self, key: str) -> Path:
+    def path(self, key: str) -> Path:
         return self.folder / f"{Path(key).name}.npz"
 
 
 def perform(job: Job, source: bytes | None, scratch: Path | None) -> _Outcome:
     """What a worker does. Everything comes and goes as values, so no disk is shared."""
+    if job.settings.policy and job.settings.learn:
+        reload_if_edited(job.settings.policy.partition(":")[0])
     if code_key(job.settings) != job.code:
-        raise KeepawayError("a worker has other code: install the same keepaway and Numba on all")
+        raise KeepawayError(
+            "a worker has other code: install the same keepaway, Numba and learners on all,"
+            " and edit none during a study"
+        )
     with tempfile.TemporaryDirectory(dir=scratch) as name:
-        folder, settings = Path(name), job.settings
-        if source and job.mapping:
+        folder, q = Path(name), None
+        if source:
             (folder / SOURCE_FILE).write_bytes(source)
-            (folder / "mapping.toml").write_text(job.mapping)
-            settings = settings.changed(
-                source=folder / SOURCE_FILE, mapping=folder / "mapping.toml"
-            )
-        run = execute(job.settings, prepare_policy(settings), folder, RunContext())
+            q = load_q(folder / SOURCE_FILE)
+        run = execute(prepare_policy(job.settings, None, q, job.mapping), folder, RunContext())
         log = run.episodes
         arrays: Arrays = {
             "durations": (log.ends - log.starts).astype(np.int32),
@@ -77,91 +76,77 @@ def perform(job: Job, source: bytes | None, scratch: Path | None) -> _Outcome:
 
 
 def do_missing(
-    jobs: Sequence[Job],
+    rows: Sequence[RowJobs],
     cache: TrialCache,
     workers: int | None,
     scheduler: str | None,
     observer: Observer | None,
-) -> None:
+) -> list[BaseException | None]:
+    """Return why each row failed, if it did. A failure stops its own row and no other."""
+    schedule = _Schedule(rows, cache)
+    if schedule.waiting:
+        count = min(workers or loky.cpu_count(), len(schedule.waiting))
+        scratch = cache.folder.absolute().with_name(".scratch")
+        with cluster(scheduler) if scheduler else cores(count, scratch) as pool:
+            schedule.work(pool, observer)
+    return schedule.failures
+
+
+class _Schedule:
     """Sources go first, and each trial starts as soon as its own is done."""
-    missing: dict[str, Job] = {}
-    for job in jobs:
-        _add_missing(job, cache, missing)
-    if not missing:
-        return
-    scratch = None if scheduler else cache.folder.absolute().with_name(".scratch")
-    pool = (
-        _cluster(scheduler)
-        if scheduler
-        else _cores(min(workers or loky.cpu_count(), len(missing)), scratch)
-    )
-    with pool as (executor, room):
-        waiting, running = dict(missing), dict[Future[_Outcome], Job]()
-        while waiting or running:
-            for job in _ready(waiting, cache, room - len(running)):
-                source = cache.weights(job.source) if job.source else None
-                running[executor.submit(perform, job, source, scratch)] = waiting.pop(job.key)
+
+    def __init__(self, rows: Sequence[RowJobs], cache: TrialCache) -> None:
+        self._cache = cache
+        self.failures: list[BaseException | None] = [None] * len(rows)
+        self.waiting: dict[str, Job] = {}
+        self._needed_by: dict[str, set[int]] = {}
+        for index, row in enumerate(rows):
+            for job in row.jobs:
+                self._add(job, index)
+
+    def _add(self, job: Job, row: int) -> None:
+        if not self._cache.has(job.key):
+            if job.source:
+                self._add(job.source, row)
+            self.waiting.setdefault(job.key, job)
+            self._needed_by.setdefault(job.key, set()).add(row)
+
+    def work(self, pool: Pool, observer: Observer | None) -> None:
+        total, running = len(self.waiting), dict[Future[_Outcome], Job]()
+        while self.waiting or running:
+            for job in self._ready(pool.room - len(running)):
+                source = self._cache.weights(job.source.key) if job.source else None
+                future = pool.executor.submit(perform, job, source, pool.scratch)
+                running[future] = self.waiting.pop(job.key)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                cache.put(running.pop(future), future.result())
+                job, error = running.pop(future), future.exception()
+                if isinstance(error, pool.losses):
+                    raise error
+                if error:
+                    self._fail(job, error)
+                else:
+                    self._cache.put(job.key, future.result())
             if observer:
-                done = len(missing) - len(waiting) - len(running)
-                observer(Status("trials", done / len(missing), f"{done} of {len(missing)}"))
+                done = total - len(self.waiting) - len(running)
+                observer(Status("trials", done / total, f"{done} of {total}"))
 
+    def _ready(self, room: int) -> list[Job]:
+        ready: list[Job] = []
+        for job in self.waiting.values():
+            if len(ready) >= room:
+                break
+            source = job.source
+            if not source or (source.key not in self.waiting and self._cache.has(source.key)):
+                ready.append(job)
+        return ready
 
-def _add_missing(job: Job, cache: TrialCache, missing: dict[str, Job]) -> None:
-    if job.key not in missing and not cache.has(job):
-        if job.source:
-            _add_missing(job.source, cache, missing)
-        missing[job.key] = job
-
-
-def _ready(waiting: dict[str, Job], cache: TrialCache, room: int) -> list[Job]:
-    ready: list[Job] = []
-    for job in waiting.values():
-        if len(ready) >= room:
-            break
-        if not job.source or (job.source.key not in waiting and cache.has(job.source)):
-            ready.append(job)
-    return ready
-
-
-@contextmanager
-def _cores(count: int, scratch: Path | None) -> Iterator[tuple[Executor, int]]:
-    if scratch:
-        scratch.mkdir(exist_ok=True)
-    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
-    try:
-        yield executor, 2 * count
-    except BrokenExecutor:
-        raise KeepawayError("a worker was killed; finished trials are kept") from None
-    finally:
-        executor.shutdown(kill_workers=True)
-        shutil.rmtree(scratch or "", ignore_errors=True)
-
-
-def _follow_parent(parent: int) -> None:
-    """A worker that outlived a killed parent would keep its server alive too."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            threading.Event().wait(0.5)
-        os._exit(1)
-
-    os.setpgrp()  # Ctrl-C is for the parent, which then stops the workers.
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "--scheduler needs Dask: run pip install '.[dask]' in the checkout"
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
-        raise InputError(f"no Dask scheduler answers at {address}") from None
-    with client:
-        yield client.get_executor(pure=False), 1024
+    def _fail(self, job: Job, error: BaseException) -> None:
+        if job.is_source and isinstance(error, DivergedError):
+            error = DivergedError(f"in its source, {error}")
+        for row in self._needed_by[job.key]:
+            self.failures[row] = self.failures[row] or error
+        self.waiting = {
+            key: other
+            for key, other in self.waiting.items()
+            if not all(self.failures[row] for row in self._needed_by[key])
+        }

@@ -13,12 +13,13 @@ from keepaway.backends.viewing.monitor import CONNECT_SECONDS, Monitor, unanswer
 from keepaway.core.errors import InputError, KeepawayError, RefusedError
 from keepaway.rcss.game import Side, Task
 from keepaway.rcss.parameters import PROTOCOL, parse_parameters
+from keepaway.rcss.requirements import NEEDS_NEWER_SERVER
 
 _RETRY_SECONDS = 0.25
 _REFUSALS = {
     "no_more_team": "it already has two teams with other names",
-    "no_more_player": f"the side is full, or it does not speak protocol {PROTOCOL}",
-    "illegal_client_version": f"it does not speak protocol {PROTOCOL}; use rcssserver 18 or later",
+    "no_more_player": f"the side is full, or it is rcssserver 17 or older: {NEEDS_NEWER_SERVER}",
+    "illegal_client_version": f"it does not speak protocol {PROTOCOL}: {NEEDS_NEWER_SERVER}",
 }
 
 

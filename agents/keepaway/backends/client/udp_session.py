@@ -13,15 +13,17 @@ from keepaway.backends.session import TURN_SECONDS, Session
 from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError, KeepawayError, ServerLostError
 from keepaway.core.records import allocate, view
-from keepaway.learning.agent import ALWAYS_HOLD, UNANSWERED, Agent
+from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import ALWAYS_HOLD
 from keepaway.player.datagrams import ClientState, change_episode, receive, respond
-from keepaway.player.team import set_up_players
+from keepaway.player.thinking import set_up_players
 from keepaway.rcss.game import Game, Task
-from keepaway.rcss.logs.kwy import OUT, TAKEN, Episode
+from keepaway.rcss.logs.kwy import UNKNOWN, Episode
 from keepaway.rcss.logs.rcg import Frame
 from keepaway.rcss.parameters import PATIENCE_SECONDS
 from keepaway.rcss.protocol.commands import LONGEST_REPLY
+from keepaway.rcss.requirements import NEEDS_NEWER_SERVER
 
 _FIRST_CYCLES = 10
 _ODD_CYCLES = 4
@@ -34,7 +36,7 @@ def compile_client() -> tuple[Callable[..., Any], Callable[..., Any], Callable[.
     return (
         specialise(receive, clients, 0, b"", b""),
         specialise(
-            respond, clients, agent, np.zeros((1, 1), np.uint8), np.zeros(1, np.int64), 0, 0, 0
+            respond, clients, agent, np.zeros((1, 1), np.uint8), np.zeros(1, np.int64), 0, 0
         ),
         specialise(change_episode, clients, agent, 0, True),
     )
@@ -56,7 +58,7 @@ class UdpSession(Session):
         clients = allocate(ClientState)
         self._client = view(clients)
         self._client.synchronous = not real_time
-        set_up_players(self._client.team, game, [member.index for member in self._members])
+        set_up_players(self._client.players, game, [member.index for member in self._members])
         replies = np.zeros((len(self._members), LONGEST_REPLY), np.uint8)
         self._replies = [row.data for row in replies]
         self._lengths = np.zeros(len(replies), np.int64)
@@ -79,13 +81,13 @@ class UdpSession(Session):
         self._unanswered = False
         self._answered_at = 0.0
 
-    def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
+    def advance(self, until: int, episodes: int) -> list[Episode]:
         turn_ends = wall.monotonic() + TURN_SECONDS
         while self.time < until and not self._ended and (now := wall.monotonic()) < turn_ends:
             # Had we been slow, the server will have gone on without us.
             slow = now - self._answered_at > 0.8 * PATIENCE_SECONDS
             if self._unanswered:
-                if not self._answer(answer):
+                if not self._answer():
                     break
                 self._answered_at = now
             if self._inbox.gather(may_be_behind=slow):
@@ -94,12 +96,19 @@ class UdpSession(Session):
         ended, self._ended = self._ended[:episodes], self._ended[episodes:]
         return ended
 
-    def _answer(self, answer: int) -> bool:
-        ready, odd_sights, missed = self._respond(self._inbox.clock, self.time, answer)
+    def _answer(self) -> bool:
+        ready, odd_sights, sights_in_a_row, missed = self._respond(self._inbox.clock, self.time)
         self.faults["missed_cycles"] = missed
         self.waiting = self._unanswered = not ready
         if odd_sights > _ODD_CYCLES * len(self._members):
             self._refuse_odd_sides()
+        if (
+            sights_in_a_row > _FIRST_CYCLES and self.time <= 2 * _FIRST_CYCLES
+        ):  # Nothing else tells.
+            raise InputError(
+                f"{self._server} sends a sight in every cycle, as rcssserver 18.0 does:"
+                f" {NEEDS_NEWER_SERVER}"
+            )
         if ready:
             self._send_replies()
         return bool(ready)
@@ -135,8 +144,8 @@ class UdpSession(Session):
             self._change_episode(self.time, False)
             self._origin, self._last_ending = end - self.time, end
             return []
-        went_out = self._change_episode(end - self._origin, True)
-        logged = [Episode(end, OUT if went_out else TAKEN)]
+        self._change_episode(end - self._origin, True)
+        logged = [Episode(end, UNKNOWN)]
         if self._server.ours:  # The referee does not say how an episode ended, but the log does.
             logged = self._server.logged()
         if not logged:

@@ -9,7 +9,6 @@ from keepaway.rcss.parameters import MAX_MESSAGE
 
 Address: TypeAlias = tuple[str, int]
 
-LOOPBACK = "127.0.0.1"
 BUFFER = MAX_MESSAGE + 1
 
 

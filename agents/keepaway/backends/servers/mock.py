@@ -14,20 +14,19 @@ import numpy as np
 from keepaway.backends.network.server import Server
 from keepaway.backends.network.udp import (
     BUFFER,
-    LOOPBACK,
     Address,
     bound_socket,
     send_text,
     text_of,
 )
-from keepaway.backends.viewing.monitor import Audience
+from keepaway.backends.viewing.monitor import NO_TEAM, Audience
 from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError, ServerLostError
 from keepaway.core.records import allocate, view
 from keepaway.rcss.game import CYCLES_PER_SECOND, Game
 from keepaway.rcss.logs.kwy import PLAYING, Episode
 from keepaway.rcss.logs.rcg import Frame
-from keepaway.rcss.parameters import MAX_MESSAGE, PATIENCE_SECONDS, announce
+from keepaway.rcss.parameters import LOOPBACK, MAX_MESSAGE, PATIENCE_SECONDS, announce
 from keepaway.simulator.hosting.hearing import hearsay
 from keepaway.simulator.hosting.host import (
     BODY,
@@ -85,7 +84,9 @@ class MockServer(Server):
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._door, selectors.EVENT_READ)
         self._audience = Audience(self._door, game)
-        self._teams: list[str] = []
+        self._teams = [NO_TEAM, NO_TEAM]
+        task = game.task
+        self._sides = range(task.keepers), range(task.keepers, task.players)
         self._clients: dict[int, _Client] = {}
         self._awaited: set[int] = set()
         self._said: dict[int, bytes] = {}
@@ -136,14 +137,16 @@ class MockServer(Server):
 
     def _seat(self, team: str, version: int, address: Address) -> str:
         """Seat a new player, or say why not."""
+        if team == NO_TEAM:
+            return "illegal_teamname"
         if version not in _PROTOCOLS:
             return "illegal_client_version"
         if team not in self._teams:
-            if len(self._teams) == 2:
+            if NO_TEAM not in self._teams:
                 return "no_more_team"
-            self._teams.append(team)
-        task, left = self._game.task, team == self._teams[0]
-        side = range(task.keepers) if left else range(task.keepers, task.players)
+            self._teams[self._teams.index(NO_TEAM)] = team
+        left = team == self._teams[0]
+        side = self._sides[not left]
         index = next((index for index in side if index not in self._clients), None)
         if index is None:
             return "no_more_player_or_goalie_or_illegal_client_version"
@@ -164,7 +167,11 @@ class MockServer(Server):
             data = client.udp.recv(BUFFER)
         except OSError:
             return self._lose(client)
-        well_formed, done, leaving, say_start, say_end = self._hear_from(client.index, data)
+        well_formed, done, leaving, asks_sync, say_start, say_end = self._hear_from(
+            client.index, data
+        )
+        if asks_sync:
+            send_text(client.udp, "(ok synch_see)", client.address)
         if done:
             self._awaited.discard(client.index)
         if say_end > say_start:
@@ -180,15 +187,16 @@ class MockServer(Server):
         self._selector.unregister(client.udp)
         self._clients.pop(client.index).udp.close()
         self._awaited.discard(client.index)
-        if not self._clients:
-            self._teams.clear()
+        for place, side in enumerate(self._sides):
+            if self._clients.keys().isdisjoint(side):
+                self._teams[place] = NO_TEAM
 
     def _play_cycle(self) -> None:
         self._misses = self._misses + 1 if self._awaited and self.clock else 0
         self.faults["missed_cycles"] += self._misses > 0
         if self._misses > _MOST_MISSES:
             raise ServerLostError(f"a player has stopped answering {self}")
-        full, teams = self._is_full(), (*self._teams, "null", "null")
+        full, teams = self._is_full(), self._teams
         names = f'"{teams[0]}"'.encode(), f'"{teams[1]}"'.encode()
         ending = self._run_cycle(self._hosts, full, *names, self._out, self._lengths)
         calls = [b"(hear 0 referee play_on)\0"] if full and not self.clock else []

@@ -1,23 +1,25 @@
 """The real server as a child process."""
 
-import logging
 import os
 import shutil
 import socket
 import subprocess
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
-from keepaway.backends.network.udp import LOOPBACK
-from keepaway.backends.programs import find_server
+from keepaway.backends.programs import (
+    NO_PRIVATE_NETWORK,
+    SUPERVISOR,
+    find_server,
+    has_private_network,
+)
 from keepaway.backends.servers.real import ENVIRONMENT, RealServer, own_second, server_arguments
-from keepaway.core.errors import KeepawayError, ServerLostError
+from keepaway.core.errors import InputError, KeepawayError, ServerLostError
 from keepaway.rcss.game import Game
+from keepaway.rcss.parameters import LOOPBACK
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _MONITORS = 2
 _PORT_ATTEMPTS = 3
 
@@ -29,13 +31,12 @@ class LocalServer(RealServer):
         self._process: psutil.Process | None = None
         self._output = (self.folder / "output").open("a+b")
 
-    def start(self, command: list[str], sockets: int) -> None:
-        if not self._launch(command, sockets, isolate=True):
-            if not self._launch(command, sockets, isolate=False):
-                raise KeepawayError(f"cannot start {command[0]}: {self.output().splitlines()[-1]}")
-            logging.getLogger(__name__).warning(
-                "This system gives no private network, so other hosts can reach rcssserver."
-            )
+    def start(self, command: list[str], sockets: int, *, open_ports: bool) -> None:
+        isolate = has_private_network()
+        if not (isolate or open_ports):
+            raise InputError(NO_PRIVATE_NETWORK)
+        if not self._launch(command, sockets, isolate=isolate):
+            raise KeepawayError(f"cannot start {command[0]}: {self.output().splitlines()[-1]}")
         self.await_start()
 
     def _launch(self, command: list[str], sockets: int, *, isolate: bool) -> bool:
@@ -43,7 +44,7 @@ class LocalServer(RealServer):
         with theirs:
             arguments = map(str, (theirs.fileno(), isolate, sockets, self.folder))
             self._supervisor = subprocess.Popen(
-                [sys.executable, "-P", _SUPERVISOR, *arguments, *command],
+                [sys.executable, "-P", SUPERVISOR, *arguments, *command],
                 pass_fds=[theirs.fileno()],
                 env={**os.environ, **ENVIRONMENT},
                 stdin=subprocess.DEVNULL,
@@ -88,14 +89,14 @@ class LocalServer(RealServer):
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def start_server(game: Game, *, real_time: bool) -> LocalServer:
+def start_server(game: Game, *, real_time: bool, open_ports: bool = False) -> LocalServer:
     command = [str(find_server()), *server_arguments(game, real_time=real_time)]
     attempts = _PORT_ATTEMPTS
     while True:
         with own_second():
             server = LocalServer()
             try:
-                server.start(command, game.task.players + _MONITORS)
+                server.start(command, game.task.players + _MONITORS, open_ports=open_ports)
                 return server
             except BaseException as error:
                 # Without a private network, another program may take a port before the server does.

@@ -13,10 +13,11 @@ from pathlib import Path
 
 from keepaway.backends.network.server import Server
 from keepaway.backends.viewing.monitor import Monitor
-from keepaway.core.errors import ServerLostError
+from keepaway.core.errors import InputError, ServerLostError
 from keepaway.rcss.game import Game
 from keepaway.rcss.logs.kwy import Episode, parse_row
 from keepaway.rcss.parameters import keepaway_options
+from keepaway.rcss.requirements import NEEDS_NEWER_SERVER, OLDEST_SERVER, check_parameters
 
 _NAME = "rcssserver"
 # Relative to the server's folder, so that no stale ~/.rcssserver or decimal comma can reach it.
@@ -83,10 +84,17 @@ class RealServer(Server):
             monitor.attach()
         finally:
             monitor.close()
+            self._check_version()  # An old server may also have refused to start.
+        check_parameters(monitor.parameters, self)
         output = self.output()
         for fact, pattern in (("server", r"rcssserver-[\d.]+"), ("server_seed", r"(?<=Seed: )\d+")):
             if found := re.search(pattern, output):
                 self.facts[fact] = found[0]
+
+    def _check_version(self) -> None:
+        found = re.search(r"rcssserver-((\d+)\.(\d+)[\d.]*)", self.output())
+        if found and (int(found[2]), int(found[3])) < OLDEST_SERVER:
+            raise InputError(f"rcssserver {found[1]} is too old: {NEEDS_NEWER_SERVER}")
 
     def logged(self) -> list[Episode]:
         with (self.folder / f"{_NAME}.kwy").open("rb") as log:

@@ -4,7 +4,7 @@ import time as wall
 
 from keepaway.backends.servers.mock import MockServer
 from keepaway.backends.session import TURN_SECONDS, Session
-from keepaway.learning.agent import UNANSWERED, Agent
+from keepaway.learning.agent import Agent
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -14,7 +14,7 @@ class ServingSession(Session):
         super().__init__(agent, 0)
         self._server, self.faults = server, server.faults
 
-    def advance(self, until: int, episodes: int, answer: int = UNANSWERED) -> list[Episode]:
+    def advance(self, until: int, episodes: int) -> list[Episode]:
         turn_ends = wall.monotonic() + TURN_SECONDS
         ended: list[Episode] = []
         while self.time < until and not ended and wall.monotonic() < turn_ends:

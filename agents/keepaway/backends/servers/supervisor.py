@@ -5,7 +5,7 @@ A socket stays in the namespace where it was made, so the clients' sockets are m
 over. When the run ends, however it ends, the channel closes and the server is killed.
 
 Arguments: the channel's descriptor, whether to isolate, the number of sockets, the server's folder,
-then its command.
+then its command. With none, its exit status says whether it can isolate.
 """
 
 import ctypes
@@ -69,6 +69,8 @@ def _supervise(channel: socket.socket, count: int, folder: Path, command: list[s
 
 
 def main() -> None:
+    if len(sys.argv) == 1:
+        return isolate()
     descriptor, private, count, folder, *command = sys.argv[1:]
     signal.signal(signal.SIGTERM, lambda *_: None)  # A scheduler may signal every process at once.
     try:

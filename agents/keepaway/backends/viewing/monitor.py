@@ -11,9 +11,10 @@ from keepaway.backends.network.udp import BUFFER, Address, send_text, text_of
 from keepaway.core.errors import KeepawayError, RefusedError
 from keepaway.rcss.game import Game
 from keepaway.rcss.logs.rcg import Frame, format_show, parse_show
-from keepaway.rcss.parameters import announce
+from keepaway.rcss.parameters import announce, parse_parameters
 
 CONNECT_SECONDS = 10
+NO_TEAM = "null"
 _RETRY_SECONDS = 0.02
 _MAX_MONITORS = 16
 
@@ -29,6 +30,8 @@ class Monitor:
         self._server = server
         self._socket = server.open_socket()
         self._peer: Address | None = None
+        self.parameters: dict[str, float] = {}  # The server's, once attached.
+        self.teams = NO_TEAM, NO_TEAM  # In the latest frame.
 
     def attach(self) -> None:
         """Also the way to learn that a server has come up."""
@@ -39,7 +42,7 @@ class Monitor:
             self._server.pump()
             for message, sender in self._messages(_RETRY_SECONDS):
                 if message.startswith("(server_param"):
-                    self._peer = sender
+                    self._peer, self.parameters = sender, parse_parameters(message)
                 elif message.startswith("(error ") and "only_init" not in message:
                     raise RefusedError(f"{self._server} refused our monitor: {message:.80}")
             self._server.check()
@@ -55,6 +58,8 @@ class Monitor:
         deadline = time.monotonic() + patience
         while True:
             shows = [text for text, _ in self._messages(patience) if text.startswith("(show")]
+            if shows and (teams := re.search(r"\(tm (\S+) (\S+) ", shows[-1])):
+                self.teams = teams[1], teams[2]
             if shows or (patience := deadline - time.monotonic()) <= 0:
                 return parse_show(shows[-1]) if shows else None
 

@@ -4,12 +4,13 @@ import select
 import subprocess
 import time
 
-from keepaway.backends.network.udp import BUFFER, LOOPBACK, bound_socket, text_of
+from keepaway.backends.network.udp import BUFFER, bound_socket, text_of
 from keepaway.backends.programs import find_monitor
 from keepaway.backends.viewing.monitor import CONNECT_SECONDS, Audience
 from keepaway.core.errors import KeepawayError
 from keepaway.rcss.game import CYCLES_PER_SECOND, Game
 from keepaway.rcss.logs.rcg import Frame
+from keepaway.rcss.parameters import LOOPBACK
 
 
 class Window:

@@ -1,6 +1,7 @@
 """The server's episode log: a commented header, then one row per episode."""
 
 import re
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,19 +12,20 @@ from numpy.typing import NDArray
 
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_text
-from keepaway.rcss.game import CYCLES_PER_HOUR, CYCLES_PER_SECOND, Game, Task
+from keepaway.rcss.game import CYCLES_PER_HOUR, CYCLES_PER_SECOND, Field, Game, Task
 
-PLAYING, OUT, TAKEN = 0, ord("o"), ord("t")
+PLAYING, OUT, TAKEN, UNKNOWN = 0, ord("o"), ord("t"), ord("?")
 MAX_MEGABYTES = 1024
 
 _NUMBER = r"\d{1,12}[^\S\n]+"
-_ROW = rf"{_NUMBER * 4}[ot]"
+_ROW = rf"{_NUMBER * 4}[A-Za-z?]"  # Changed servers write other letters.
 _BAD_LINE = re.compile(rf"^(?![^\S\n]*+(?:{_ROW}[^\S\n]*+)?(?:#.*)?$).+", re.MULTILINE)
 _CUT_ROW = re.compile(rf"\s*(?:{_NUMBER}){{0,4}}\d*")
+_LETTER_CODES = {ord(letter): str(ord(letter)) for letter in f"{string.ascii_letters}?"}
 
 
 class Episode(NamedTuple):
-    """One episode as it ends: the cycle, and OUT or TAKEN."""
+    """One episode as it ends: the cycle, and OUT, TAKEN or UNKNOWN."""
 
     end: int
     ending: int
@@ -36,10 +38,15 @@ class EpisodeLog:
     task: Task | None
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
-    went_out: NDArray[np.bool_]
+    endings: NDArray[np.str_]  # Letters.
+    field: Field | None = None
 
     def __len__(self) -> int:
         return len(self.ends)
+
+    @property
+    def went_out(self) -> NDArray[np.bool_]:
+        return np.isin(self.endings, ["o", "O"])
 
     @property
     def hold_seconds(self) -> NDArray[np.float64]:
@@ -51,12 +58,18 @@ class EpisodeLog:
 
 
 def format_header(game: Game) -> str:
+    """Eleven lines, as the server writes: the benchmark's tools skip that many unread."""
     return (
         f"# Keepers: {game.task.keepers}\n"
         f"# Takers:  {game.task.takers}\n"
         f"# Region:  {game.field.length:g} x {game.field.width:g}\n"
         "#\n"
-        "# Columns: episode, start cycle, end cycle, cycles, ending (o: out, t: taken)\n"
+        "# Columns:\n"
+        "#   episode\n"
+        "#   start cycle\n"
+        "#   end cycle\n"
+        "#   cycles\n"
+        "#   ending (o: out, t: taken, ?: not known)\n"
         "#\n"
     )
 
@@ -77,7 +90,7 @@ def parse_row(row: str) -> Episode:
 
 def read_kwy(path: str | Path) -> EpisodeLog:
     """Read anyone's log. A last row that was cut short is left out."""
-    text = read_text(Path(path), MAX_MEGABYTES).rstrip()
+    text = read_text(Path(path).expanduser(), MAX_MEGABYTES).rstrip()
     whole, _, last = text.rpartition("\n")
     if _CUT_ROW.fullmatch(last):
         text = whole
@@ -87,8 +100,8 @@ def read_kwy(path: str | Path) -> EpisodeLog:
             f"{path}: line {line} is not 'episode start end cycles o|t': {bad[0]!r:.60}"
         )
     numbers = " ".join(re.sub("#.*", "", text).split("\N{NO-BREAK SPACE}"))
-    rows = np.fromstring(numbers.translate({OUT: "1", TAKEN: "0"}).strip(), np.int64, sep=" ")
-    episodes, starts, ends, cycles, went_out = rows.reshape(-1, 5).T
+    rows = np.fromstring(numbers.translate(_LETTER_CODES).strip(), np.int64, sep=" ")
+    episodes, starts, ends, cycles, endings = rows.reshape(-1, 5).T
     for faulty, fault in (
         (ends - starts != cycles, "its cycles are not its end minus its start"),
         (starts < np.append(0, ends)[:-1], "it starts before the one above ends"),
@@ -97,4 +110,6 @@ def read_kwy(path: str | Path) -> EpisodeLog:
             raise InputError(f"{path}: episode {episodes[faulty.argmax()]}: {fault}")
     sizes = re.search(r"#\s*Keepers:\s*(\d{1,2})\s*#\s*Takers:\s*(\d{1,2})", text)
     task = Task(int(sizes[1]), int(sizes[2])) if sizes else None
-    return EpisodeLog(task, starts, ends, went_out == 1)
+    region = re.search(r"#\s*Region:\s*(\d{1,4}(?:\.\d+)?)\s*x\s*(\d{1,4}(?:\.\d+)?)", text)
+    field = Field(float(region[1]), float(region[2])) if region else None
+    return EpisodeLog(task, starts, ends, endings.astype(np.uint32).view("U1"), field)

@@ -74,6 +74,8 @@ class Replay:
     field: Field
     teams: tuple[str, str]
     clips: list[Clip]
+    version: int = 5
+    damaged_frames: int = 0  # They are left out.
 
 
 def format_opening(game: Game) -> str:
@@ -109,7 +111,7 @@ def format_decision(time: int, decision: Decision) -> str:
 def parse_show(line: str) -> Frame | None:
     """None if the line is not a whole `show`. Players who are not connected are left out."""
     ball = _BALL.match(line)
-    if not ball or line.count("(") != line.count(")"):
+    if not ball or line.count("(") != line.count(")") or "(msg" in line:
         return None
     frame = Frame(int(ball[1]), _pose(*ball.groups()[1:]), {}, {})
     for side, number, *numbers in _PLAYER.findall(line):
@@ -127,7 +129,7 @@ def read_rcg(path: Path) -> Replay:
     first, *lines = read_text(path, MAX_MEGABYTES).strip().split("\n")
     if first.strip() not in ("ULG4", "ULG5", "ULG6"):
         raise InputError(f"{path}: not a game log of version 4, 5 or 6")
-    replay = Replay(Field(), ("keepers", "takers"), [])
+    replay = Replay(Field(), ("keepers", "takers"), [], int(first.strip()[-1]))
     clips, numbered = replay.clips, False
     for row, line in enumerate(map(str.strip, lines), 2):
         if frame := parse_show(line):
@@ -136,7 +138,7 @@ def read_rcg(path: Path) -> Replay:
                 clips.append(Clip(len(clips) + 1))
             clips[-1].frames.append(frame)
         elif line.startswith("(show") and row <= len(lines):
-            raise InputError(f"{path}: line {row} is a damaged frame")
+            replay.damaged_frames += 1  # A server that is interrupted writes into its own line.
         elif line.startswith("(server_param"):
             replay.field = field_of(parse_parameters(line))
         elif teams := _TEAMS.match(line):

@@ -1,5 +1,7 @@
 """A player's commands as text, in both directions."""
 
+from typing import Annotated
+
 from keepaway.core.compiled import subroutine
 from keepaway.core.records import Bytes, Record
 from keepaway.rcss.messages import DASH, KICK, NARROW, NORMAL, TURN, WAIT, WIDE, Command
@@ -23,12 +25,24 @@ from keepaway.rcss.protocol.text import (
 LONGEST_REPLY = 128
 
 
+ON_TWO_LEGS = 4  # A kind of command that only other people's clients send.
+LEFT, RIGHT = range(2)
+
+
+class Leg(Record):
+    dashes: bool
+    power: float
+    direction: float
+
+
 class Requests(Record):
     """What a datagram holds beside the `Command`."""
 
     done: bool
     bye: bool
     synch_see: bool
+    asked_synch_see: bool  # In the latest datagram.
+    legs: Annotated[list[Leg], 2]
     turned_neck: bool
     say_start: int  # Where the words of a `say` lie in the datagram.
     say_end: int
@@ -58,6 +72,7 @@ def write_command(out: Bytes, command: Command, synchronous: bool) -> int:
 def read_commands(command: Command, requests: Requests, data: bytes) -> bool:
     """Add a datagram to what a player asked for this cycle. False if it is not well formed."""
     requests.say_start = requests.say_end = 0
+    requests.asked_synch_see = False
     at = skip_spaces(data, 0)
     while peek(data, at) == OPEN:
         at = skip_spaces(data, _read_one(command, requests, data, at + 1))
@@ -67,7 +82,9 @@ def read_commands(command: Command, requests: Requests, data: bytes) -> bool:
 @subroutine
 def _read_one(command: Command, requests: Requests, data: bytes, at: int) -> int:
     arguments = after(data, at, SPACE)
-    if has(data, at, b"dash "):
+    if has(data, at, b"dash ("):
+        at = _read_legs(command, requests, data, arguments)
+    elif has(data, at, b"dash "):
         at = _read_body_command(command, DASH, data, arguments)
     elif has(data, at, b"kick "):
         at = _read_body_command(command, KICK, data, arguments)
@@ -89,7 +106,7 @@ def _read_one(command: Command, requests: Requests, data: bytes, at: int) -> int
         narrow, wide = has(data, arguments, b"narrow"), has(data, arguments, b"wide")
         command.view_width = NARROW if narrow else WIDE if wide else NORMAL
     elif has(data, at, b"synch_see)"):
-        requests.synch_see = True
+        requests.synch_see = requests.asked_synch_see = True
     elif has(data, at, b"bye)"):
         requests.bye = True
     elif not _is_ignored(data, at):
@@ -122,6 +139,20 @@ def _read_body_command(command: Command, kind: int, data: bytes, at: int) -> int
     if command.kind == WAIT:  # As on the server, the first of a cycle counts.
         command.kind, command.power, command.direction = kind, power, direction
     return at
+
+
+@subroutine
+def _read_legs(command: Command, requests: Requests, data: bytes, at: int) -> int:
+    """`(l POWER DIRECTION)`, `(r POWER DIRECTION)`, or both."""
+    while has(data, at, b"(l ") or has(data, at, b"(r "):
+        leg = requests.legs[LEFT if has(data, at, b"(l ") else RIGHT]
+        power, at = read_number(data, at + 3)
+        direction, at = read_number(data, at)
+        at = skip_spaces(data, expect(data, skip_spaces(data, at), b")"))
+        is_free = command.kind == WAIT or command.kind == ON_TWO_LEGS
+        if at < FAILED and is_free and not leg.dashes:
+            command.kind, leg.dashes, leg.power, leg.direction = ON_TWO_LEGS, True, power, direction
+    return at if peek(data, at) == CLOSE else FAILED
 
 
 @subroutine

@@ -8,8 +8,9 @@ from keepaway.rcss.game import MAX_PLAYERS
 from keepaway.rcss.logs.kwy import PLAYING
 from keepaway.rcss.messages import SAME_VIEW, WAIT, Command, Percept
 from keepaway.rcss.parameters import SAY_MSG_SIZE
-from keepaway.rcss.protocol.commands import Requests, read_commands
+from keepaway.rcss.protocol.commands import LEFT, ON_TWO_LEGS, RIGHT, Requests, read_commands
 from keepaway.rcss.rules import half_view
+from keepaway.simulator.hosting.legs import dash_on_two_legs
 from keepaway.simulator.hosting.messages import write_body, write_sight, write_truth
 from keepaway.simulator.physics import step
 from keepaway.simulator.referee import judge, place_everyone
@@ -35,15 +36,20 @@ class Host(Record):
 
 
 @entry
-def hear_from(hosts: list[Host], index: int, data: bytes) -> tuple[bool, bool, bool, int, int]:
-    """Take a datagram: is it well formed, is the player done, or leaving; and what does it say?"""
+def hear_from(
+    hosts: list[Host], index: int, data: bytes
+) -> tuple[bool, bool, bool, bool, int, int]:
+    """Take a datagram: whether it is well formed, ends the turn, leaves, or asks for synchronous
+    sights; and where its words lie.
+    """
     host = hosts[0]
     requests = host.seats[index].requests
     well_formed = read_commands(host.commands[index], requests, data)
     if requests.say_end - requests.say_start > SAY_MSG_SIZE:
         requests.say_end = requests.say_start
     host.world.players[index].says += requests.say_end > requests.say_start
-    return well_formed, requests.done, requests.bye, requests.say_start, requests.say_end
+    asks = requests.done, requests.bye, requests.asked_synch_see
+    return well_formed, *asks, requests.say_start, requests.say_end
 
 
 @entry
@@ -57,12 +63,16 @@ def run_cycle(
         if not host.playing:
             place_everyone(world)
         host.playing = True
+        for index in range(world.rules.players):
+            if host.commands[index].kind == ON_TWO_LEGS:
+                dash_on_two_legs(world, world.players[index], host.seats[index].requests.legs)
         step(world, host.commands)
         ending = judge(world)
     for index in range(world.rules.players):
         seat, command = host.seats[index], host.commands[index]
         world.players[index].neck_turns += seat.requests.turned_neck
         seat.requests.done = seat.requests.turned_neck = False
+        seat.requests.legs[LEFT].dashes = seat.requests.legs[RIGHT].dashes = False
         command.kind, command.neck, command.view_width = WAIT, 0.0, SAME_VIEW
         _report(host, index, (keepers, takers), out[index], lengths[index])
     return ending

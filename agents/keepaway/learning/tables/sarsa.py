@@ -6,7 +6,7 @@ import numpy as np
 
 from keepaway.core.compiled import kernel
 from keepaway.core.records import Integers, Singles
-from keepaway.learning.tiles import Term, Tiles, gradient, raise_window, row_of
+from keepaway.learning.tables.tiles import Term, Tiles, gradient, raise_window, row_of
 
 _NEGLIGIBLE = np.float32(1e-12)  # Decaying further would reach slow subnormal numbers.
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 from pathlib import Path
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Annotated, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import StrictInt
 
 from keepaway.core.errors import InputError
+from keepaway.core.options import Word
 from keepaway.core.validation import Checked, read_toml
 from keepaway.rcss.game import Task
 
@@ -90,11 +91,11 @@ def format_mapping(mapping: Mapping) -> str:
         f" takers = {[taker + 1 for taker in instance.takers]} }},\n"
         for instance in mapping.instances
     )
+    states = 'states = "own"\n' if mapping.states == "own" else ""
     return (
         "# Players are numbered by their distance to the holder, who is keeper 1.\n"
         f'format = {FORMAT}\ntarget = "{mapping.target}"\nsource = "{mapping.source}"\n'
-        f'states = "{mapping.states}"\n'
-        f"instances = [\n{rows}]\n"
+        f"{states}instances = [\n{rows}]\n"
     )
 
 
@@ -106,7 +107,7 @@ class _WrittenInstance(Checked):
 class _WrittenMapping(Checked):
     target: str
     source: str
-    states: States | None = None
+    states: Annotated[States, Word] | None = None
     instances: list[_WrittenInstance]
 
 

@@ -1,4 +1,4 @@
-"""Holding Ctrl-C and SIGTERM back until a run is at a point where it can be saved."""
+"""Holding Ctrl-C and SIGTERM back until the work is at a point where it can stop."""
 
 import signal
 import threading

@@ -1,23 +1,28 @@
 """Q files: a value function with all that is needed to read it. See docs/formats.md."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from keepaway.core.archive import Arrays, load_archive, save_archive
+from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.validation import suggest
-from keepaway.learning.mappings import Instance, check_count
-from keepaway.learning.values import Layer, Tiling, ValueFunction
+from keepaway.learning.tables.layers import Layer, Origin, ValueFunction
+from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.transfer.mappings import Instance, check_count
 from keepaway.rcss.game import Task
 
 FORMAT = 2
 FILE_NAME = "weights.npz"
-SHIPPED = Path(__file__).parent / "shipped"
+SHIPPED = Path(__file__).parent.parent / "shipped"
 
 _KIND = "Q file"
 _MAX_LAYERS = 64
+_ORIGIN = TypeAdapter(Origin)
 
 
 def find_q(name: str | Path) -> Path:
@@ -41,7 +46,18 @@ def save_q(path: Path, q: ValueFunction) -> None:
     save_archive(path, _KIND, FORMAT, *pack(q))
 
 
+def digest_q(q: ValueFunction) -> str:
+    """Of its values alone. Checkpoints hold these, so a file's digest must never change."""
+    header, arrays = _pack_values(q)
+    return digest(repr(header).encode(), *(array.tobytes() for array in arrays.values()))
+
+
 def pack(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
+    header, arrays = _pack_values(q)
+    return header | {"untrained": q.untrained, "origin": asdict(q.origin)}, arrays
+
+
+def _pack_values(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
     arrays: Arrays = {}
     for index, layer in enumerate(q.layers):
         arrays[f"table_{index}"], arrays[f"mix_{index}"] = layer.table, layer.mix
@@ -53,7 +69,7 @@ def pack(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
     return {"task": str(q.task), "layers": layers}, arrays
 
 
-def unpack(header: dict[str, Any], arrays: Arrays, origin: Path) -> ValueFunction:
+def unpack(header: dict[str, Any], arrays: Arrays, path: Path) -> ValueFunction:
     """Compiled code checks no bounds, so every shape and index is checked here."""
     try:
         task = Task.parse(header["task"])
@@ -66,11 +82,17 @@ def unpack(header: dict[str, Any], arrays: Arrays, origin: Path) -> ValueFunctio
         fits = whole.task == task and whole.table.shape[2] == task.keepers
         if not fits or any(len(layer.table) > len(whole.table) for layer in layers):
             raise ValueError
+        # Format 1 does not say who is untrained, but their first tables are still blank.
+        blank = [keeper for keeper, table in enumerate(whole.table) if not table.any()]
+        untrained = tuple(header.get("untrained", blank))
+        if not all(type(keeper) is int and 0 <= keeper < len(whole.table) for keeper in untrained):
+            raise ValueError
+        origin = _ORIGIN.validate_python(header.get("origin", {}))
     except InputError as error:
-        raise InputError(f"{origin}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
     except (KeyError, TypeError, ValueError):
-        raise InputError(f"{origin}: its tables do not fit its header") from None
-    return ValueFunction(task, layers)
+        raise InputError(f"{path}: its tables do not fit its header") from None
+    return ValueFunction(task, layers, untrained, origin)
 
 
 def _layer(task: Task, index: int, entry: dict[str, Any], arrays: Arrays) -> Layer:

@@ -14,7 +14,7 @@ import numpy as np
 
 from keepaway.core.compiled import kernel
 from keepaway.core.records import Floats, Integers, Record, Singles
-from keepaway.learning.state import Lineup, Scene, fill_state
+from keepaway.decisions.scene import Lineup, Scene, fill_state
 from keepaway.rcss.game import MAX_SIDE
 
 
@@ -35,8 +35,8 @@ class Term(Record):
 class Tiles(NamedTuple):
     terms: list[Term]
     table: Singles  # By learner, row and cell.
-    state: Floats  # Scratch.
-    cells: Integers  # Of the latest evaluation, by term and variable.
+    states: Floats  # Of the latest evaluation, by term and variable.
+    cells: Integers  # Likewise.
     values: Floats  # Of the latest evaluation, by output and action.
 
 
@@ -47,18 +47,17 @@ def row_of(term: Term, variable: int, action: int) -> int:
 
 @kernel
 def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
-    """Fill `tiles.cells` and `tiles.values`."""
+    """Fill `tiles.states`, `tiles.cells` and `tiles.values`."""
     outputs, actions = tiles.values.shape
     for output in range(outputs):
         for action in range(actions):
             tiles.values[output, action] = 0.0
     for index in range(len(tiles.terms)):
-        term, cells = tiles.terms[index], tiles.cells[index]
-        fill_state(tiles.state, scene, term.lineup)  # type: ignore[arg-type]
-        first_angle = term.variables - term.lineup.mate_count
+        term, state, cells = tiles.terms[index], tiles.states[index], tiles.cells[index]
+        first_angle = fill_state(state, scene, term.lineup).angles
         for variable in range(term.variables):
             scale = term.cells_per_metre if variable < first_angle else term.cells_per_degree
-            cells[variable] = max(0, min(int(tiles.state[variable] * scale), term.last_cell))
+            cells[variable] = max(0, min(int(state[variable] * scale), term.last_cell))
         for own in range(term.actions):
             value = _read(tiles.table[learner], term, cells, own)
             for action in range(actions):

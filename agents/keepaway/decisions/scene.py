@@ -9,9 +9,11 @@ from typing import Annotated
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import bearing, length, wrap
 from keepaway.core.records import Record
-from keepaway.rcss.game import MAX_SIDE, Task
+from keepaway.rcss.game import MAX_SIDE, StateLayout, Task, state_layout
 
 MAX_VARIABLES = Task(MAX_SIDE, MAX_SIDE).variables
+
+layout_of = kernel(state_layout)
 
 
 class Neighbour(Record):
@@ -22,7 +24,9 @@ class Neighbour(Record):
     to_holder: float
     to_centre: float
     direction: float
-    # For a team-mate, by the takers' ranks:
+    # For a team-mate: the least over all takers, and then by the takers' ranks.
+    gap: float
+    angle: float
     gaps: Annotated[list[float], MAX_SIDE]
     angles: Annotated[list[float], MAX_SIDE]
 
@@ -87,27 +91,34 @@ def measure_scene(scene: Scene) -> None:
     for mate_rank in range(scene.mate_count):
         mate = scene.mates[mate_rank]
         mate.to_centre, mate.direction = length(mate.pos), bearing(mate.pos - scene.holder)
+        mate.gap, mate.angle = 1e3, 180.0
         for rank in range(scene.taker_count):
             mate.gaps[rank] = length(scene.takers[rank].pos - mate.pos)
             mate.angles[rank] = abs(wrap(scene.takers[rank].direction - mate.direction))
+            mate.gap, mate.angle = (
+                min(mate.gap, mate.gaps[rank]),
+                min(mate.angle, mate.angles[rank]),
+            )
 
 
 @kernel
-def fill_state(state: list[float], scene: Scene, lineup: Lineup) -> int:
-    """Write the state of an instance, and return how many variables it has."""
-    mates, takers = lineup.mate_count, lineup.taker_count
-    to_holder, to_centre, openness = 1, 1 + mates + takers, 1 + 2 * (mates + takers)
+def fill_state(state: list[float], scene: Scene, lineup: Lineup) -> StateLayout:
+    """Write the state of an instance."""
+    at = layout_of(lineup.mate_count, lineup.taker_count)
     state[0] = length(scene.holder)
-    for slot in range(takers):
+    for slot in range(lineup.taker_count):
         taker = scene.takers[lineup.takers[slot]]
-        state[to_holder + mates + slot] = taker.to_holder
-        state[to_centre + mates + slot] = taker.to_centre
-    for slot in range(mates):
+        state[at.takers_to_holder + slot] = taker.to_holder
+        state[at.takers_to_centre + slot] = taker.to_centre
+    for slot in range(lineup.mate_count):
         mate = scene.mates[lineup.mates[slot]]
-        state[to_holder + slot], state[to_centre + slot] = mate.to_holder, mate.to_centre
-        gap, angle = 1e3, 180.0
-        for taker_slot in range(lineup.watched_count):
-            rank = lineup.watched[taker_slot]
-            gap, angle = min(gap, mate.gaps[rank]), min(angle, mate.angles[rank])
-        state[openness + slot], state[openness + mates + slot] = gap, angle
-    return openness + 2 * mates
+        state[at.mates_to_holder + slot] = mate.to_holder
+        state[at.mates_to_centre + slot] = mate.to_centre
+        gap, angle = mate.gap, mate.angle
+        if lineup.watched_count < scene.taker_count:
+            gap, angle = 1e3, 180.0
+            for place in range(lineup.watched_count):
+                rank = lineup.watched[place]
+                gap, angle = min(gap, mate.gaps[rank]), min(angle, mate.angles[rank])
+        state[at.gaps + slot], state[at.angles + slot] = gap, angle
+    return at

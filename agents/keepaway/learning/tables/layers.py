@@ -1,40 +1,14 @@
 """A value function as a sum of layers, each a table that is read at instances of its own task."""
 
-import math
 from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field as Limits
 
-from keepaway.core.validation import Checked
-from keepaway.learning.mappings import Instance, whole
+from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.transfer.mappings import Instance, whole
 from keepaway.rcss.game import Field, Task
-
-
-class Tiling(Checked):
-    tilings: Annotated[int, Limits(ge=1, le=64)] = 32
-    tile_metres: Annotated[float, Limits(ge=1, le=100)] = 3.0
-    tile_degrees: Annotated[float, Limits(ge=2, le=180)] = 10.0
-
-    @property
-    def cells_per_metre(self) -> float:
-        return self.tilings / self.tile_metres
-
-    @property
-    def cells_per_degree(self) -> float:
-        return self.tilings / self.tile_degrees
-
-    def widened(self, factor: float) -> Self:
-        metres, degrees = self.tile_metres * factor, self.tile_degrees * factor
-        return self.model_copy(
-            update={"tile_metres": min(metres, 100), "tile_degrees": min(degrees, 180)}
-        )
-
-    def cells(self, field: Field) -> int:
-        diagonal = math.hypot(field.length, field.width)
-        return 1 + int(max(diagonal * self.cells_per_metre, 180 * self.cells_per_degree))
 
 
 @dataclass(frozen=True)
@@ -54,11 +28,21 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """How a value function was learned."""
+
+    hours: float | None = None  # In all, those of its sources included.
+    recipe: str | None = None  # The same for those that differ only in their seeds.
+
+
+@dataclass(frozen=True)
 class ValueFunction:
     """Q(s, a) for one task, in cycles. The first layer is over the whole task."""
 
     task: Task
     layers: tuple[Layer, ...]
+    untrained: tuple[int, ...] = ()  # Keepers who have learned nothing, as when others played them.
+    origin: Origin = Origin()
 
     @property
     def learners(self) -> int:
@@ -66,9 +50,21 @@ class ValueFunction:
         return len(self.layers[0].table)
 
     def mean(self) -> Self:
-        """The mean of the keepers' value functions, frozen: Q'."""
+        """The mean of the trained keepers' value functions, frozen: Q'."""
         layers = tuple(
-            replace(layer, table=layer.table.mean(axis=0, keepdims=True), rate=0.0)
-            for layer in self.layers
+            replace(layer, table=self._mean_table(layer), rate=0.0) for layer in self.layers
         )
+        return replace(self, layers=layers, untrained=())
+
+    def for_whole_team(self) -> Self:
+        """With that mean for each keeper who has learned nothing."""
+        layers = tuple(replace(layer, table=layer.table.copy()) for layer in self.layers)
+        for layer in layers:
+            if len(layer.table) > 1:
+                layer.table[list(self.untrained)] = self._mean_table(layer)
         return replace(self, layers=layers)
+
+    def _mean_table(self, layer: Layer) -> NDArray[np.float32]:
+        trained = [keeper for keeper in range(len(layer.table)) if keeper not in self.untrained]
+        mean: NDArray[np.float32] = layer.table[trained or slice(None)].mean(0, keepdims=True)
+        return mean

@@ -1,4 +1,4 @@
-"""The transfer methods: how each starts the target's value function from a source's."""
+"""Starts: which layers the target's value function begins with. And Q' for rules to consult."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from keepaway.learning.mappings import Instance, Mapping, check_count, whole
-from keepaway.learning.values import Layer, ValueFunction
-from keepaway.rcss.game import Field, Task
+from keepaway.learning.methods import Start
+from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.transfer.mappings import Instance, Mapping, check_count, whole
+from keepaway.rcss.game import Field, StateLayout, Task
 
 _TIED_COARSENESS = 2
 _TIED_WHOLE_RATE = 0.3
@@ -23,7 +24,6 @@ class Advisor:
 
 
 def advisor(source: ValueFunction, mapping: Mapping) -> Advisor:
-    """For ε-Advice, which leaves the value function blank."""
     layers = tuple(
         replace(
             layer,
@@ -35,6 +35,15 @@ def advisor(source: ValueFunction, mapping: Mapping) -> Advisor:
     return Advisor(layers, np.array([instance.actions for instance in mapping.instances]))
 
 
+def starting_layers(
+    start: Start, blank: Layer, field: Field, source: ValueFunction | None, mapping: Mapping | None
+) -> tuple[Layer, ...]:
+    layers: tuple[Layer, ...] = (blank,)
+    if source and mapping and start != "blank":
+        layers = (copy if start == "copy" else prior)(blank, source, mapping)
+    return tied(layers, field) if start == "tied" else layers
+
+
 def copy(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, ...]:
     """Weight copying (Taylor, Stone and Liu 2007) through a mapping of one instance."""
     (instance,) = mapping.instances
@@ -42,12 +51,12 @@ def copy(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, 
     variables = _source_variables(mapping.target, mapping.source, instance)
     table = first.table[0][np.ix_(variables, _source_actions(mapping.target, instance))]
     # The source may have been tiled otherwise, or trained on another field.
-    angles = mapping.target.keepers - 1
+    angles = mapping.target.layout.angles
     middles = np.arange(blank.table.shape[-1]) + 0.5
     copied = np.empty_like(blank.table)
     for rows, stretch in (
-        (slice(-angles), first.tiling.cells_per_metre / blank.tiling.cells_per_metre),
-        (slice(-angles, None), first.tiling.cells_per_degree / blank.tiling.cells_per_degree),
+        (slice(angles), first.tiling.cells_per_metre / blank.tiling.cells_per_metre),
+        (slice(angles, None), first.tiling.cells_per_degree / blank.tiling.cells_per_degree),
     ):
         copied[:, rows] = table[rows].take((middles * stretch).astype(int), axis=-1, mode="clip")
     return (replace(blank, table=copied), *(_mean_over(mapping, layer) for layer in borrowed))
@@ -124,10 +133,11 @@ def _source_actions(target: Task, instance: Instance) -> list[int]:
 
 
 def _source_variables(target: Task, source: Task, instance: Instance) -> list[int]:
-    mates = _roles(target.keepers - 1, instance.mates), source.keepers - 1
-    takers = _roles(target.takers, instance.takers), source.takers
-    variables, start = [0], 1
-    for roles, size in (mates, takers, mates, takers, mates, mates):
-        variables += [start + role for role in roles]
-        start += size
+    mates = np.array(_roles(target.keepers - 1, instance.mates))
+    takers = np.array(_roles(target.takers, instance.takers))
+    variables = [0] * target.variables
+    for block in StateLayout._fields[:-1]:
+        roles = takers if block.startswith("takers") else mates
+        start = getattr(target.layout, block)
+        variables[start : start + len(roles)] = getattr(source.layout, block) + roles
     return variables

@@ -1,0 +1,42 @@
+"""The policies and methods by name. A method is a start plus a rule, with tuned defaults."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+# Who answers a kind of decision. Only passing has policies besides the first two.
+HAND_CODED, IN_PYTHON, ALWAYS_HOLD, RANDOM, LEARNED = range(5)
+FIXED_POLICIES = {"hold": ALWAYS_HOLD, "random": RANDOM, "hand": HAND_CODED}
+
+EPSILON_GREEDY, EPSILON_ADVICE = range(2)
+Start: TypeAlias = Literal["blank", "copy", "prior", "tied"]  # Which layers Q begins with.
+
+
+@dataclass(frozen=True)
+class Method:
+    start: Start
+    rule: int
+    mapping: str | None  # None if it takes no source.
+    alpha: float
+    epsilon: float
+    fade_hours: float
+    needs_source: bool = True
+
+    @property
+    def takes_one_instance(self) -> bool:
+        return self.mapping == "single"
+
+
+# The mappings and the rates won launch/tuning.toml.
+METHODS = {
+    "sarsa": Method("blank", EPSILON_GREEDY, None, 0.5, 0.03, 3, needs_source=False),
+    "advice": Method("blank", EPSILON_ADVICE, "nearest", 0.5, 0.03, 3),
+    "copy": Method("copy", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
+    "reuse": Method("prior", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
+    "prior": Method("prior", EPSILON_GREEDY, "nearest", 0.125, 0.03, 3),
+    "tied": Method("tied", EPSILON_GREEDY, "nearest", 0.125, 0.03, 3, needs_source=False),
+}
+BEST_METHOD = "tied"
+# A source is plain SARSA, with the settings whose advice did best.
+SOURCE_SETTINGS = {"alpha": 0.25, "epsilon": 0.05, "fade_hours": 0}
+# For a learner of the user's own, which nothing was tuned for.
+UNTUNED = Method("blank", EPSILON_GREEDY, "nearest", 0.125, 0.01, 0, needs_source=False)

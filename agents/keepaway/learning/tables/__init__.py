@@ -1,0 +1,1 @@
+"""Tile-coded value functions: reading, updating and storing them."""

@@ -1,0 +1,135 @@
+"""The players that one process runs. They share a loop and the referee's word, but no belief."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from keepaway.core.compiled import kernel
+from keepaway.core.records import Record
+from keepaway.decisions.pending import UNANSWERED, Decision, leave_open, next_open, pose
+from keepaway.decisions.rewards import PASSING, POSITIONING, TAKING
+from keepaway.decisions.scene import Scene
+from keepaway.learning.agent import Agent, answer_passing, end_episode
+from keepaway.learning.methods import IN_PYTHON
+from keepaway.player.belief import forget, update
+from keepaway.player.keeper import assess_as_keeper, describe, keep
+from keepaway.player.looking import keep_rhythm, knows_ball, look_around, search
+from keepaway.player.mind import NO_DECISION, NOBODY, SEARCH, Mind, fill_view
+from keepaway.player.positioning import SPOTS, open_spot
+from keepaway.player.taker import assess_as_taker, standard_taking, take, taking_actions
+from keepaway.rcss.game import MAX_PLAYERS, Game
+from keepaway.rcss.messages import NARROW, WAIT, Command, Percept
+from keepaway.rcss.rules import Rules, set_rules
+
+
+class Players(Record):
+    rules: Rules
+    members: int
+    waiting: bool  # For Python to answer some of this cycle's decisions.
+    scene: Scene
+    percepts: Annotated[list[Percept], MAX_PLAYERS]
+    minds: Annotated[list[Mind], MAX_PLAYERS]
+    commands: Annotated[list[Command], MAX_PLAYERS]
+
+
+def set_up_players(players: Players, game: Game, indices: Sequence[int]) -> None:
+    """Prepare a zeroed record to run the players with these indices. Then `start_episode`."""
+    set_rules(players.rules, game)
+    players.members = len(indices)
+    for mind, percept, index in zip(players.minds, players.percepts, indices, strict=False):
+        mind.belief.index, mind.belief.effort, mind.belief.heading = index, 1.0, 1
+        percept.body_time = percept.sight_time = percept.truth_time = -1
+
+
+@kernel
+def start_episode(players: Players, agent: Agent, time: int, ball_was_lost: bool) -> None:
+    end_episode(agent, time, ball_was_lost)
+    players.waiting = False
+    for member in range(players.members):
+        mind = players.minds[member]
+        forget(mind.belief, players.rules)
+        mind.receiver, mind.has_spot = NOBODY, False
+
+
+@kernel
+def think(players: Players, agent: Agent, clock: int, time: int) -> bool:
+    """Turn this cycle's percepts into commands. `clock` is the server's, and `time` the run's.
+
+    False means that decisions are open: call again once Python has answered them.
+    """
+    decisions = agent.records[0].decisions
+    if not players.waiting:
+        decisions.open_count = 0
+        for member in range(players.members):
+            mind, command = players.minds[member], players.commands[member]
+            update(mind.belief, players.percepts[member], command, players.rules, clock)
+            mind.deciding = _assess(mind, players.rules)
+            if mind.deciding != NO_DECISION:
+                _decide(mind, players, agent, time)
+    players.waiting = next_open(decisions) != UNANSWERED
+    for member in range(0 if players.waiting else players.members):
+        mind = players.minds[member]
+        action = decisions.by_player[mind.belief.index].action
+        _act(players.commands[member], mind, players.rules, action, clock)
+    return not players.waiting
+
+
+@kernel
+def _assess(mind: Mind, rules: Rules) -> int:
+    """Set the player's duty, and return the kind of decision that it calls for."""
+    if not knows_ball(mind.belief):
+        mind.duty = SEARCH
+        return NO_DECISION
+    if mind.belief.index < rules.keepers:
+        return assess_as_keeper(mind, rules)
+    return assess_as_taker(mind, rules)
+
+
+@kernel
+def _decide(mind: Mind, players: Players, agent: Agent, time: int) -> None:
+    own, rules, kind = agent.records[0], players.rules, mind.deciding
+    decision = pose(own.decisions, kind, mind.belief.index, _actions(kind, rules), time)
+    if kind == PASSING:
+        describe(players.scene, mind, rules)
+        answer_passing(agent, decision, players.scene)
+    elif own.policies[kind] == IN_PYTHON:
+        decision.variables = fill_view(decision.state, mind.belief, rules)
+    else:
+        _answer_by_hand(decision, mind, rules)
+    if decision.action == UNANSWERED:
+        leave_open(own.decisions, decision.player)
+
+
+@kernel
+def _actions(kind: int, rules: Rules) -> int:
+    return (
+        rules.keepers
+        if kind == PASSING
+        else SPOTS
+        if kind == POSITIONING
+        else taking_actions(rules)
+    )
+
+
+@kernel
+def _answer_by_hand(decision: Decision, mind: Mind, rules: Rules) -> None:
+    if decision.kind == TAKING:
+        decision.action = standard_taking(mind, rules)
+    else:
+        decision.action = open_spot(mind.belief, rules, mind.meeting, mind.crowding)
+
+
+@kernel
+def _act(command: Command, mind: Mind, rules: Rules, action: int, clock: int) -> None:
+    """`action` counts only if the player is `deciding`."""
+    belief = mind.belief
+    command.kind = WAIT
+    if mind.duty == SEARCH:
+        search(command, belief, rules)
+    elif belief.index < rules.keepers:
+        keep(command, mind, rules, action)
+    else:
+        take(command, mind, rules, action)
+    if not rules.exact:
+        keep_rhythm(command, belief, command.view_width == NARROW, clock)
+        if rules.visible_angle < 360.0:
+            look_around(command, belief, rules)

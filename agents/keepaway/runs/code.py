@@ -1,0 +1,107 @@
+"""Digests of the code that a run executes, so that no result outlives the code that gave it."""
+
+import ast
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from keepaway.backends.choice import Backend
+from keepaway.core.compiled import COMPILED_PACKAGES, sources_key
+from keepaway.core.digests import digest
+
+_NETWORK_CODE = ("backends/client", "backends/network", "backends/servers", "backends/viewing")
+_INSTALLED = {"site-packages", "dist-packages"}
+
+_loaded: dict[str, str] = {}  # Users' packages, as they were when `reload_if_edited` last looked.
+
+
+def own_code(backend: Backend) -> str:
+    unused = (*_NETWORK_CODE, "simulator/hosting") if backend == "sim" else ()
+    return sources_key(*COMPILED_PACKAGES, "runs", without=unused)
+
+
+def learner_code(module: str) -> str:
+    """Of a user's module, and of all that it imports, whether at its top or in a function."""
+    return digest(*_packages(module))
+
+
+def reload_if_edited(module: str) -> None:
+    """A cluster's worker lives on from one study to the next, and with it what it has imported."""
+    own, _ = _packages(module)
+    if any(_loaded.get(package, now) != now for package, now in own.items()):
+        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
+            del sys.modules[name]
+        importlib.invalidate_caches()
+    _loaded.update(own)
+
+
+def _packages(module: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Digests by top-level name: of the user's own packages, and of installed ones."""
+    root = module.partition(".")[0]
+    own: dict[str, str] = {}
+    installed: dict[str, str] = {}
+    waiting, seen = [root], {"keepaway", *sys.stdlib_module_names} - {root}
+    while waiting:
+        if (package := waiting.pop()) in seen:
+            continue
+        seen.add(package)
+        places = _places(package)
+        if package != root and any(_INSTALLED & set(place.parts) for place in places):
+            installed[package] = _installed_digest(package)
+        elif places:
+            texts = [path.read_bytes() for place in places for path in _sources(place)]
+            own[package] = digest(*texts)
+            waiting += [name for text in texts for name in _imports(text)]
+    return own, installed
+
+
+def _places(package: str) -> list[Path]:
+    """Its file or folders, found without importing it."""
+    if (
+        file := getattr(sys.modules.get(package), "__file__", None)
+        if package == "__main__"
+        else None
+    ):
+        return [Path(file)]
+    try:
+        spec = find_spec(package)
+    except (ImportError, ValueError):  # As for a class that was typed at a prompt.
+        return []
+    if spec and spec.submodule_search_locations:
+        return [Path(folder) for folder in spec.submodule_search_locations]
+    return [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
+
+
+def _sources(place: Path) -> list[Path]:
+    if place.is_dir():
+        return sorted(path for path in place.rglob("*") if path.suffix in (".py", ".so"))
+    return [place] if place.is_file() else []
+
+
+def _imports(text: bytes) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(text)):
+            match node:
+                case ast.Import(names):
+                    yield from (alias.name.partition(".")[0] for alias in names)
+                case ast.ImportFrom(str(name), level=0):
+                    yield name.partition(".")[0]
+                case ast.Call(function, [ast.Constant(str(name)), *_]):
+                    if ast.unparse(function).endswith(("import_module", "__import__")):
+                        yield name.partition(".")[0]
+
+
+def _installed_digest(package: str) -> str:
+    """From the hashes that the installer recorded, since code can change within a version."""
+    found = [metadata.distribution(name) for name in _distributions().get(package, ())]
+    lines = (line for each in found for line in (each.read_text("RECORD") or "").splitlines())
+    sources = sorted(line for line in lines if line.startswith(package) and ".py," in line)
+    return digest([each.version for each in found], sources)
+
+
+_distributions = cache(metadata.packages_distributions)

@@ -1,0 +1,34 @@
+"""`job.json`: what `run` was asked for, kept from before its target has a checkpoint."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from keepaway.core.errors import InputError
+from keepaway.core.files import check_format, read_text, write_text
+from keepaway.core.validation import Checked
+from keepaway.runs.folder import JOB
+from keepaway.runs.settings import Hours, Settings
+
+FORMAT = 1
+
+
+class MainJob(Checked):
+    settings: Settings
+    source_hours: Hours
+
+
+def write_job(folder: Path, job: MainJob) -> None:
+    values = {"format": FORMAT, "settings": job.settings.stored(), "source_hours": job.source_hours}
+    write_text(folder / JOB, json.dumps(values, indent=2) + "\n")
+
+
+def read_job(folder: Path) -> MainJob | None:
+    if not (path := folder / JOB).exists():
+        return None
+    try:
+        values: dict[str, Any] = dict(json.loads(read_text(path, 1)))
+    except (json.JSONDecodeError, TypeError):
+        raise InputError(f"{path}: damaged") from None
+    check_format(path, values.pop("format", None), FORMAT)
+    return MainJob.check(values, path)

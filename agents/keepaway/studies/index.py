@@ -1,0 +1,65 @@
+"""`study.json`: which of a comparison's trials belong to which row."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from keepaway.core.digests import digest
+from keepaway.core.errors import InputError
+from keepaway.core.files import check_format, read_text, write_text
+from keepaway.runs.identity import Identity
+from keepaway.studies.experiment import Yardsticks
+from keepaway.studies.jobs import RowJobs
+
+INDEX = "study.json"
+FORMAT = 2
+
+
+def write_index(
+    folder: Path,
+    file: Path,
+    yardsticks: Yardsticks,
+    rows: Sequence[RowJobs],
+    failures: Sequence[BaseException | None],
+) -> None:
+    arms = [
+        {
+            "name": row.name,
+            "game": Identity(row.jobs[0].settings, {}, {}).game,
+            "backend": row.jobs[0].settings.backend,
+            "source_hours": row.jobs[0].source_hours,
+            "failure": failure and (str(failure) or type(failure).__name__),
+            "trials": {job.settings.seed: job.key for job in row.jobs},
+        }
+        for row, failure in zip(rows, failures, strict=True)
+    ]
+    index = {"format": FORMAT, **_marks(file), "arms": arms}
+    index |= yardsticks.model_dump(include=set(Yardsticks.model_fields))
+    write_text(folder / INDEX, json.dumps(index, indent=1))
+
+
+def read_index(folder: Path) -> dict[str, Any]:
+    try:
+        index = dict(json.loads(read_text(folder / INDEX, 64)))
+    except (json.JSONDecodeError, TypeError):
+        raise damaged(folder) from None
+    check_format(folder / INDEX, index.get("format"), FORMAT)
+    return index
+
+
+def damaged(folder: Path) -> InputError:
+    return InputError(f"{folder / INDEX}: damaged; remove it, and run compare again")
+
+
+def is_of_another_file(folder: Path, file: Path) -> bool:
+    """The same file may have been edited, or moved, but not both. Format 1 does not say."""
+    if not (folder / INDEX).exists():
+        return False
+    index = read_index(folder)
+    return all(index.get(name) != mark for name, mark in _marks(file).items())
+
+
+def _marks(file: Path) -> dict[str, str]:
+    """A digest of its place, since a folder may be shared and a path is private."""
+    return {"file_place": digest(str(file.resolve())), "file_content": digest(file.read_bytes())}

@@ -1,0 +1,82 @@
+"""Where trials run: on this machine's cores, or on a Dask cluster."""
+
+import logging
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import loky
+
+from keepaway.core.errors import InputError, KeepawayError
+
+_CONNECT_SECONDS = 10
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    room: int  # For this many trials at once.
+    scratch: Path | None
+    losses: tuple[type[BaseException], ...]  # Errors that are the pool's, and no trial's.
+
+
+@contextmanager
+def cores(count: int, scratch: Path) -> Iterator[Pool]:
+    scratch.mkdir(exist_ok=True)
+    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield Pool(executor, 2 * count, scratch, (BrokenExecutor,))
+    except BrokenExecutor:
+        raise KeepawayError("a worker was killed; finished trials are kept") from None
+    finally:
+        executor.shutdown(kill_workers=True)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker that outlived a killed parent would keep its server alive too."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            threading.Event().wait(0.5)
+        os._exit(1)
+
+    os.setpgrp()  # Ctrl-C is for the parent, which then stops the workers.
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+        from distributed.comm import CommClosedError
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask: run pip install '.[dask]' in the checkout"
+        ) from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(f"no Dask scheduler answers at {address}") from None
+    losses, chatter = (CancelledError, CommClosedError), logging.getLogger("distributed.client")
+    chatter.addFilter(_never)  # It would repeat the one line below, with tracebacks.
+    try:
+        with client:
+            try:
+                yield Pool(client.get_executor(pure=False), 1024, None, losses)
+            except Exception as error:
+                if client.status == "running" and not isinstance(error, losses):
+                    raise
+                raise KeepawayError(
+                    f"lost the Dask scheduler at {address}; finished trials are kept"
+                ) from None
+    finally:
+        chatter.removeFilter(_never)
+
+
+def _never(_: logging.LogRecord) -> bool:
+    return False
