@@ -12,12 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keepaway.backends.network.server import Server
-from keepaway.rcss.parameters import LOOPBACK
 from keepaway.backends.servers.real import ENVIRONMENT, own_second, server_arguments
 from keepaway.backends.viewing.monitor import Monitor
 from keepaway.rcss.game import Game, Side
 from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
-from keepaway.rcss.parameters import DEFAULT_PORT
+from keepaway.rcss.parameters import DEFAULT_PORT, LOOPBACK
 
 KEEPAWAY = [sys.executable, "-m", "keepaway"]
 _PEER_POLICIES = {"hold": "hold", "random": "rand", "hand": "hand", "learn": "learned"}

@@ -1,6 +1,7 @@
 import pytest
 
 import keepaway
+from helpers import command
 from keepaway.backends.programs import has_server
 
 
@@ -19,9 +20,20 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 def source(tmp_path_factory):
     """A 3v2 Q file."""
     out = tmp_path_factory.mktemp("source")
-    return keepaway.train("3v2", backend="sim", hours=3, alpha=0.25, epsilon=0.05, out=out).weights
+    return keepaway.train("3v2", backend="sim", hours=3, out=out).weights
 
 
 @pytest.fixture(params=["sim", "mock", pytest.param("rcssserver", marks=pytest.mark.rcssserver)])
 def backend(request):
     return request.param
+
+
+@pytest.fixture
+def refused(capsys):
+    def check(cause, *arguments):
+        assert command(*arguments) == 2
+        error = capsys.readouterr().err
+        assert error.count("\n") == 1
+        assert cause in error
+
+    return check

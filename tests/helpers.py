@@ -11,10 +11,14 @@ from pathlib import Path
 import numba
 import psutil
 
+from keepaway.backends.network.udp import bound_socket
 from keepaway.cli import dispatch
+from keepaway.rcss.parameters import LOOPBACK
 
 ROOT = Path(__file__).parent.parent
 KEEPAWAY = [sys.executable, "-m", "keepaway"]
+# The command line, saving far more often than it does for users.
+EAGER = "import keepaway.cli as c, keepaway.runs.runner as r; r.CHECKPOINT_SECONDS = 0.05; c.main()"
 
 
 @cache
@@ -83,3 +87,12 @@ def is_gone(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def results(folder):
+    return json.loads(Path(folder, "results.json").read_text())["results"]
+
+
+def free_port():
+    with bound_socket((LOOPBACK, 0)) as udp:
+        return udp.getsockname()[1]

@@ -49,3 +49,37 @@ class Sarsa:
         for key, trace in self.traces.items():
             self.weights[key] += self.alpha / len(active) * error * trace
             self.traces[key] *= self.trace_decay
+
+
+class LayeredSarsa:
+    """The same for a sum of layers. A weight's trace is its share of the action's value."""
+
+    def __init__(self, layers, alpha, trace_decay):
+        self.layers, self.alpha, self.trace_decay = layers, alpha, trace_decay
+        self.weights, self.traces = defaultdict(float), {}
+
+    def features(self, position, action):
+        """Each active weight, its share of the value, and its share of the step."""
+        holder, mates, takers = position
+        for number, layer in enumerate(self.layers):
+            for instance, mix in zip(layer.instances, layer.mix, strict=True):
+                variables = state(holder, [mates[rank] for rank in instance.mates], takers)
+                active = tiles(variables, len(instance.mates), *layer.tiling.model_dump().values())
+                for tile in active:
+                    for own, share in enumerate(mix[action]):
+                        yield (number, tile, own), share, share * layer.rate / len(active)
+
+    def value(self, position, action):
+        return sum(self.weights[key] * share for key, share, _ in self.features(position, action))
+
+    def update(self, position, action, target):
+        error, features = (
+            target - self.value(position, action),
+            list(self.features(position, action)),
+        )
+        self.traces |= {key: 0.0 for key, _, _ in features}
+        for key, _, step in features:
+            self.traces[key] += step
+        for key, trace in self.traces.items():
+            self.weights[key] += self.alpha * error * trace
+            self.traces[key] *= self.trace_decay

@@ -5,9 +5,12 @@ import numpy as np
 
 from helpers import compiled
 from keepaway.core.records import allocate, view
-from keepaway.learning.agent import LEARNED
-from keepaway.learning.assembly import Policy, assemble
+from keepaway.decisions.pending import pose
+from keepaway.decisions.rewards import PASSING
 from keepaway.decisions.scene import Scene, add_to_scene, begin_scene, measure_scene
+from keepaway.learning.agent import answer_passing
+from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import LEARNED
 from keepaway.learning.tables.tiles import evaluate
 
 
@@ -23,6 +26,13 @@ def scene_of(holder, mates, takers):
     scene = view(allocate(Scene))
     _fill(scene, holder, np.array([*mates, *takers]), len(mates))
     return scene
+
+
+@numba.njit
+def decide(agent, keeper, scene, time):
+    decision = pose(agent.records[0].decisions, PASSING, keeper, scene.mate_count + 1, time)
+    answer_passing(agent, decision, scene)
+    return decision.action
 
 
 def scatter(rng, task, spread=12):

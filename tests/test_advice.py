@@ -8,16 +8,10 @@ import pytest
 from helpers import compiled
 from keepaway.core.chance import Chance, seed_chance
 from keepaway.core.records import allocate, view
-from keepaway.learning.rules import (
-    BY_ADVICE,
-    BY_EXPLORING,
-    BY_POLICY,
-    NO_INSTANCE,
-    Advice,
-    best_advice,
-    epsilon_advice,
-    hand_coded,
-)
+from keepaway.decisions.pending import BY_ADVICE, BY_EXPLORING, BY_POLICY, NO_INSTANCE
+from keepaway.learning.fixed import hand_coded
+from keepaway.learning.rules import Advice, Situation, best_advice, epsilon_advice
+from keepaway.rcss.game import Task
 
 # Two 3v2 instances of 4v3: with team-mates 1 and 2, and with 2 and 3.
 TARGET_ACTIONS = np.array([[0, 1, 2], [0, 2, 3]])
@@ -27,8 +21,13 @@ NO_ADVICE = Advice(0, 0.0, NO_INSTANCE)
 def choose(epsilon, values, advice, times=1):
     chance = view(allocate(Chance))
     seed_chance(chance, 1)
-    values = np.array(values, float)
-    return [compiled(epsilon_advice)(epsilon, values, advice, chance) for _ in range(times)]
+    source_values = np.zeros(TARGET_ACTIONS.shape)
+    source_values[advice.instance, TARGET_ACTIONS[advice.instance] == advice.action] = advice.value
+    states = np.zeros(19), np.zeros((2, 13))
+    now = Situation(
+        np.array(values, float), *states, source_values, TARGET_ACTIONS, 0, epsilon, chance
+    )
+    return [compiled(epsilon_advice)(now) for _ in range(times)]
 
 
 @pytest.mark.parametrize(
@@ -47,10 +46,13 @@ def test_advice_is_the_best_source_action_mapped_back(source_values, expected):
 @pytest.mark.parametrize(
     ("advice", "expected"),
     [
-        (Advice(3, 14.1, 1), (3, BY_ADVICE, True)),  # 14.1 - 10 > 4
-        (Advice(3, 14.0, 1), (1, BY_POLICY, False)),  # 14 - 10 = 4, and line 21 is strict
-        (Advice(3, 12.0, 1), (1, BY_POLICY, False)),
-        (Advice(1, 20.5, 0), (1, BY_ADVICE, False)),  # 20.5 - 10 > 10, but nothing changes
+        (Advice(3, 14.1, 1), (3, BY_ADVICE, 1, True)),  # 14.1 - 10 > 4
+        (
+            Advice(3, 14.0, 1),
+            (1, BY_POLICY, NO_INSTANCE, False),
+        ),  # 14 - 10 = 4, and line 21 is strict
+        (Advice(3, 12.0, 1), (1, BY_POLICY, NO_INSTANCE, False)),
+        (Advice(1, 20.5, 0), (1, BY_ADVICE, 0, False)),  # 20.5 - 10 > 10, but nothing changes
     ],
 )
 def test_line_21(advice, expected):
@@ -59,7 +61,7 @@ def test_line_21(advice, expected):
 
 def test_without_a_positive_source_value_there_is_no_advice():
     # Here line 21 alone would hold: 0 - (-1) > -5.
-    assert choose(0.0, [-5, -1, -3, -4], NO_ADVICE) == [(1, BY_POLICY, False)]
+    assert choose(0.0, [-5, -1, -3, -4], NO_ADVICE) == [(1, BY_POLICY, NO_INSTANCE, False)]
 
 
 def test_exploring_ignores_advice_and_tries_every_action():
@@ -85,4 +87,4 @@ def test_ties_are_broken_evenly():
 )
 def test_hand_coded_policy(taker, gaps, angles, action):
     state = np.array([1, 9, 9, taker, 9, 1, 1, 1, 1, *gaps, *angles], float)
-    assert compiled(hand_coded)(state, 2, 13) == action
+    assert compiled(hand_coded)(state, Task(3, 2).layout, 2) == action

@@ -22,7 +22,13 @@ def test_the_whole_job(backend, capsys):
     )
     lines = capsys.readouterr().out.splitlines()
     assert lines[0].startswith(f"Backend: {backend}.")
-    for start in (["advice", backend], ["plain", "SARSA", "sim"], ["hand-coded", "sim"]):
+    assert lines[-1].startswith("Transfer ")
+    for start in (
+        ["advice", backend],
+        ["tied", "sim"],
+        ["plain", "SARSA", "sim"],
+        ["hand-coded", "sim"],
+    ):
         assert any(line.split()[: len(start)] == start for line in lines)
     run = record("a b")
     assert (run["backend"], run["cycles"], run["status"]) == (backend, 5400, "done")
@@ -50,12 +56,23 @@ def test_the_whole_job(backend, capsys):
         assert len(clip.frames) == pytest.approx(10 * lengths[clip.number - 1], abs=2)
         assert {(len(frame.keepers), len(frame.takers)) for frame in clip.frames} == {(4, 3)}
     assert any(
-        made.reason == "advice" and 1 <= made.instance <= 9 for made in clips[0].decisions.values()
+        made.reason == "advice" and 1 <= made.instance <= 3 for made in clips[0].decisions.values()
     )
 
 
-@pytest.mark.parametrize("vision", ["360", "90", "exact"])
-def test_hold_times_agree_with_sim(backend, vision):
+@pytest.mark.parametrize(
+    "backend", ["mock", pytest.param("rcssserver", marks=pytest.mark.rcssserver)]
+)
+def test_hold_times_are_within_five_per_cent_of_sims(backend):
+    """With a standard error of 1%, this bound catches nine in ten gaps of 5%."""
+    expected = keepaway.evaluate("4v3", "random", backend="sim", episodes=20_000, seed=1)
+    run = keepaway.evaluate("4v3", "random", backend=backend, episodes=1400, record="none")
+    assert run.record["hold_error_seconds"] < 0.011 * run.mean_hold_seconds
+    assert run.mean_hold_seconds == pytest.approx(expected.mean_hold_seconds, rel=0.037)
+
+
+@pytest.mark.parametrize("vision", ["90", "exact"])
+def test_hold_times_agree_with_sim_in_other_games(backend, vision):
     game = {"field": "22x27", "vision": vision}
     expected = keepaway.evaluate("4v4", "random", backend="sim", episodes=3000, seed=1, **game)
     run = keepaway.evaluate("4v4", "random", backend=backend, episodes=120, **game)

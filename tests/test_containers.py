@@ -20,6 +20,7 @@ from keepaway.backends.programs import find_server, has_server
 from keepaway.backends.servers.docker import connect_engine
 from keepaway.rcss.game import Game, Task
 from keepaway.rcss.parameters import keepaway_options
+from test_decisions import check_every_kind
 
 pytestmark = pytest.mark.xdist_group("containers")
 
@@ -109,6 +110,10 @@ def test_a_container_that_dies_is_replaced(engine, image):
     assert record("a")["restarts"] == 1
     assert_consecutive("a")
     assert not leftovers(engine)
+
+
+def test_python_answers_every_kind_of_decision(engine, image):
+    check_every_kind("docker", image=image)
 
 
 def test_a_missing_image(engine, capsys):

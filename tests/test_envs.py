@@ -1,3 +1,7 @@
+import copy
+import multiprocessing
+import pickle
+
 import gymnasium
 import numpy as np
 import pytest
@@ -62,32 +66,71 @@ def test_losing_the_ball_is_told_from_a_time_limit(backend):
 def test_each_keeper_earns_the_cycles_since_its_own_last_action(backend):
     env = aec_env(task="4v3", backend=backend)
     env.reset(seed=1)
-    earned, actors = dict.fromkeys(env.agents, 0), set()
+    session, acted_at = env.unwrapped._game._session, {}
+    first = session.time
     for agent in env.agent_iter():
-        _, reward, lost, cut, _ = env.last()
-        earned[agent] += reward
-        actors |= set() if lost else {agent}
+        _, reward, lost, cut, info = env.last()
+        now = session.desk.episode_began if lost else session.time
+        assert reward == now - acted_at.get(agent, first)
+        acted_at[agent] = now
         env.step(None if lost or cut else 1)
     env.close()
-    assert len(set(earned.values())) == 1
-    assert actors
+    assert info["hold_cycles"] >= now - first > 0
 
 
-def test_the_vector_environment_plays_as_single_ones_do():
-    terms = {"num_envs": 9, "task": "4v3", "max_cycles": 60}
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("count", [None, 9])
+def test_a_copy_is_an_independent_game(duplicate, count):
+    env = gymnasium.make_vec(NAME, count) if count else gymnasium.make(NAME)
+    hold = np.zeros(count, int) if count else 0
+    env.reset(seed=2)
+    env.step(hold)
+    twin = duplicate(env)
+    ours, theirs = ([each.step(hold)[0] for _ in range(4)] for each in (twin, env))
+    assert np.array_equal(ours, theirs)
+    assert not np.array_equal(ours[0], ours[-1])
+
+
+def test_a_game_on_a_server_cannot_be_copied():
+    with gymnasium.make(NAME, backend="mock") as env:
+        env.reset(seed=0)
+        with pytest.raises(keepaway.InputError, match="cannot be copied"):
+            copy.deepcopy(env)
+
+
+@pytest.mark.parametrize("limit", [{"max_cycles": 60}, {"max_episode_steps": 4}])
+def test_the_vector_environment_plays_as_single_ones_do(limit):
     native, singles = (
-        gymnasium.make_vec(NAME, vectorization_mode=mode, **terms) for mode in (None, "sync")
+        gymnasium.make_vec(NAME, 9, vectorization_mode=mode, **limit) for mode in (None, "sync")
     )
     assert type(native).__name__ == "KeepawayVectorEnv"
-    assert np.array_equal(native.reset(seed=5)[0], singles.reset(seed=5)[0])
-    ends = np.zeros(2)
-    for actions in np.random.default_rng(0).integers(4, size=(200, 9)):
-        ours, theirs = native.step(actions), singles.step(actions)
-        for one, other in zip(ours[:4], theirs[:4], strict=True):
-            assert np.array_equal(one, other)
-        ends += ours[2].sum(), ours[3].sum()
+    mask, ends = np.arange(9) % 3 == 0, np.zeros(2)
+    for seed, chosen in ((5, None), (None, mask), ([1, None, 2] * 3, None), (7, ~mask)):
+        ours, theirs = (
+            each.reset(seed=seed, options=None if chosen is None else {"reset_mask": chosen})
+            for each in (native, singles)
+        )
+        assert np.array_equal(ours[0], theirs[0])
+        assert np.array_equal(ours[1]["_keeper"], theirs[1]["_keeper"])
+        for actions in np.random.default_rng(0).integers(4, size=(50, 9)):
+            ours, theirs = native.step(actions), singles.step(actions)
+            for one, other in zip(ours[:4], theirs[:4], strict=True):
+                assert np.array_equal(one, other)
+            ends += ours[2].sum(), ours[3].sum()
     assert ends.all()
-    native.close()
+    assert np.array_equal(native.reset(seed=np.arange(9))[0], singles.reset(seed=0)[0])
+
+
+def test_a_vector_environment_works_after_a_fork():
+    envs, hold = gymnasium.make_vec(NAME, 16), np.zeros(16, int)
+    envs.reset(seed=0)
+    envs.step(hold)
+    forking = multiprocessing.get_context("fork")
+    ours, theirs = forking.Pipe()
+    child = forking.Process(target=lambda: theirs.send(envs.step(hold)[0]), daemon=True)
+    child.start()
+    assert ours.poll(20)
+    assert np.array_equal(ours.recv(), envs.step(hold)[0])
 
 
 @pytest.mark.parametrize("action", [4, -1, 1.5, None])

@@ -9,8 +9,8 @@ import pytest
 from helpers import compiled
 from keepaway.backends.client.udp_session import compile_client
 from keepaway.core.records import allocate, as_array, view
-from keepaway.learning.agent import HAND_CODED
 from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import HAND_CODED
 from keepaway.player.datagrams import ClientState
 from keepaway.player.thinking import set_up_players
 from keepaway.rcss.messages import Command
@@ -64,10 +64,10 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
     command, requests, percept = (
         view(allocate(Command)),
         view(allocate(Requests)),
-        view(clients).team.percepts[0],
+        view(clients).players.percepts[0],
     )
     for turn in range(ROUNDS):
-        set_up_players(view(clients).team, GAME, [turn % 5])
+        set_up_players(view(clients).players, GAME, [turn % 5])
         if turn % 50 == 0:
             change_episode(clients, agent, turn, True)
         receive(clients, 0, b'"keepers"', mutated(chance.choice(messages), chance))
@@ -78,15 +78,14 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
             lengths,
             max(percept.body_time, percept.sight_time, percept.truth_time, 0),
             turn,
-            0,
         )
         assert compiled(read_commands)(command, requests, out[0, : lengths[0]].tobytes())
-    assert np.isfinite(as_array(clients)["team"]["minds"]["belief"]["players"]["pos"]).all()
+    assert np.isfinite(as_array(clients)["players"]["minds"]["belief"]["players"]["pos"]).all()
 
 
 def test_a_cut_message_is_never_believed():
     receive, clients = compile_client()[0], allocate(ClientState)
-    set_up_players(view(clients).team, GAME, [0])
+    set_up_players(view(clients).players, GAME, [0])
     for message in samples("see", "sense_body", "fullstate")[:12]:
         assert {
             receive(clients, 0, b'"keepers"', message[:size])[0] for size in range(len(message))
@@ -94,7 +93,14 @@ def test_a_cut_message_is_never_believed():
 
 
 def test_whatever_the_mock_is_told_its_commands_stay_finite():
-    chance, messages = random.Random(1), [*samples("sent"), b'(say "hello")(ear (off opp))(done)\0']
+    chance, messages = (
+        random.Random(1),
+        [
+            *samples("sent"),
+            b'(say "hello")(ear (off opp))(done)\0',
+            b"(dash (l 50 10) (r 80 -5))(synch_see)\0",
+        ],
+    )
     for _ in range(ROUNDS):
         command, requests, data = (
             view(allocate(Command)),

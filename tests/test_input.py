@@ -9,14 +9,12 @@ import pytest
 
 import keepaway
 from helpers import ROOT, command, record
-from keepaway.api.options import Options
 from keepaway.learning.transfer.mappings import read_mapping
 from keepaway.rcss.game import Field, Task
-from keepaway.runs.settings import Settings
 from keepaway.studies.experiment import read_experiment
 
 KWY = "# Keepers: 3\n# Takers:  2\n#\n1\t0\t50\t50\tt\n2\t50\t80\t30\to\n"
-MAPPING = (ROOT / "mappings" / "4v3-from-3v2.toml").read_text()
+MAPPING = (ROOT / "mappings" / "4v3-from-3v2-all.toml").read_text()
 EXPERIMENT = 'tasks = "4v3"\nmethods = ["sarsa", "advice"]\nseeds = 2\nbackend = "sim"\n'
 SAVINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -26,17 +24,6 @@ SAVINGS = {
     "no last line end": lambda text: text.rstrip().encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
-
-
-@pytest.fixture
-def refused(capsys):
-    def check(cause, *arguments):
-        assert command(*arguments) == 2
-        error = capsys.readouterr().err
-        assert error.count("\n") == 1
-        assert cause in error
-
-    return check
 
 
 @pytest.mark.parametrize("text", ["4v3", "4V3", "4vs3", "4 vs 3", " 4 VS. 3 ", "4-v-3"])
@@ -91,7 +78,7 @@ def test_a_cut_last_row_is_left_out(cut):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (KWY.replace("50\tt", "50\tx").encode(), "line 4"),
+        (KWY.replace("50\tt", "50\ttaken").encode(), "line 4"),
         (KWY.replace("\t30\t", "\t31\t").encode(), "episode 2"),
         ((KWY + KWY).encode(), "starts before"),
         (b"# Keepers: 3\n", "no episodes"),
@@ -172,7 +159,7 @@ def test_other_bad_commands(arguments, cause, refused):
 
 
 def test_a_step_size_that_diverges(refused):
-    refused("diverged", "train", "3v2", "--backend", "sim", "--alpha", 5, "--out", "a")
+    refused("diverged", "train", "3v2", "--backend", "sim", "--alpha", 50, "--out", "a")
     assert record("a")["status"] == "failed"
     assert not keepaway.load_q("a").layers[0].table.any()
 
@@ -187,9 +174,9 @@ def test_a_step_size_that_diverges(refused):
         ("[1, 2, 3], takers = [1, 2]", "[3, 2, 1], takers = [3, 1]", "repeats instance 1"),
         ("takers =", "taker =", "did you mean 'takers'"),
         ("instances =", "instance =", "did you mean 'instances'"),
-        ("format = 1", "format = 2", "newer"),
+        ("format = 2", "format = 3", "newer"),
         ('"4v3"', "4v3", "line 3"),
-        ("format = 1", "#" * 3_000_000, "limit of 2 MB"),
+        ("format = 2", "#" * 3_000_000, "limit of 2 MB"),
     ],
     ids=range(10),
 )
@@ -209,6 +196,8 @@ def test_bad_mappings(old, new, cause, refused):
         ("[settings]\nalpah = 0.1", "did you mean 'alpha'"),
         ("[source]\ntasks = '5v4'", "smaller"),
         ("[source]\nhours = [1, 1]", "twice"),
+        ("[source]\nalpha = [0.1, 0]", "alpha"),
+        ("baseline = 'sarsa2'", "did you mean 'sarsa'"),
     ],
 )
 def test_bad_experiments(addition, cause, refused):
@@ -223,7 +212,7 @@ def _header(**changes):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (_header(format=2), "newer"),
+        (_header(format=3), "newer"),
         (_header(kind="checkpoint"), "not a Q file"),
         (_header(task="4v3"), "do not fit"),
         (lambda arrays: {"table_0": arrays["table_0"] * np.nan}, "NaN"),
@@ -252,9 +241,15 @@ def test_a_huge_file_is_refused_unread(refused):
     refused("limit of 512 MB", "replay", "huge")
 
 
-def test_the_typed_options_cover_the_settings():
-    assert Settings.model_fields.keys() - Options.__annotations__.keys() == {
-        "task",
-        "policy",
-        "learn",
-    }
+def test_other_endings_are_read():
+    Path("a.kwy").write_text(KWY + "3\t80\t90\t10\tg\n4\t90\t99\t9\t?\n")
+    log = keepaway.read_kwy("a.kwy")
+    assert ("".join(log.endings), list(log.went_out)) == ("tog?", [False, True, False, False])
+    assert log.hold_seconds.tolist() == [5, 3, 1, 0.9]
+
+
+def test_our_episode_log_has_as_many_header_lines_as_the_servers():
+    ours = keepaway.evaluate("3v2", backend="sim", episodes=2).folder / "episodes.kwy"
+    for path in (ours, ROOT / "tests/recordings/version-5.kwy"):
+        lines = path.read_text().splitlines()
+        assert [line.startswith("#") for line in lines[:12]] == [True] * 11 + [False]

@@ -5,13 +5,16 @@ import keepaway
 import naive
 from helpers import compiled, rows
 from keepaway.core.records import allocate, view
-from keepaway.learning.agent import LEARNED, decide, end_episode
-from keepaway.learning.assembly import Policy, Rates, assemble, learned
-from keepaway.learning.transfer.mappings import named_mapping, whole
 from keepaway.decisions.scene import Lineup, fill_state, set_lineup
-from keepaway.learning.tables.layers import Layer, Tiling, ValueFunction
+from keepaway.learning.agent import end_episode
+from keepaway.learning.assembly import Policy, Rates, assemble, learned
+from keepaway.learning.methods import LEARNED
+from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.transfer import starts
+from keepaway.learning.transfer.mappings import named_mapping, whole
 from keepaway.rcss.game import Field, Task
-from scenes import scatter, scene_of, values_of
+from scenes import decide, scatter, scene_of, values_of
 
 TARGET = Task(4, 3)
 
@@ -19,7 +22,7 @@ TARGET = Task(4, 3)
 def state_of(scene, instance):
     lineup, state = view(allocate(Lineup)), np.zeros(64)
     set_lineup(lineup, *instance)
-    return state[: compiled(fill_state)(state, scene, lineup)]
+    return state[: compiled(fill_state)(state, scene, lineup).variables]
 
 
 def learner(rates, learners=4, **tiling):
@@ -42,7 +45,7 @@ def test_state_matches_the_obvious_version(task, count):
     assert state == pytest.approx(naive.state(holder, mates, takers), abs=1e-5)
 
 
-def test_each_of_the_nine_instances_is_the_3v2_state_of_its_players():
+def test_with_their_own_states_the_nine_instances_are_3v2_games_of_their_players():
     instances, rng = (
         named_mapping("all", TARGET, Task(3, 2), "own").instances,
         np.random.default_rng(1),
@@ -53,6 +56,42 @@ def test_each_of_the_nine_instances_is_the_3v2_state_of_its_players():
         for instance in instances:
             five = holder, [mates[i] for i in instance.mates], [takers[i] for i in instance.takers]
             assert state_of(scene, instance) == pytest.approx(naive.state(*five), abs=1e-5)
+
+
+def test_a_copied_state_is_picked_out_of_the_targets():
+    position = scatter(np.random.default_rng(5), TARGET)
+    state = np.array(naive.state(*position))
+    for instance in named_mapping("all", TARGET, Task(3, 2)).instances:
+        mates, takers = np.array(instance.mates), np.array(instance.takers)
+        picks = [0, *1 + mates, *4 + takers, *7 + mates, *10 + takers, *13 + mates, *16 + mates]
+        assert state_of(scene_of(*position), instance) == pytest.approx(state[picks], abs=1e-5)
+
+
+def test_a_copied_state_sees_a_third_taker_in_the_lane():
+    scene = scene_of(0j, [10 + 0j, 11j, -12 + 0j], [-2j, -3 - 1j, 8 + 0j])
+    copied, own = (
+        state_of(scene, named_mapping("single", TARGET, Task(3, 2), states).instances[0])
+        for states in ("copied", "own")
+    )
+    assert (copied[9], copied[11]) == pytest.approx((2, 0), abs=1e-4)
+    assert (own[9], own[11]) == pytest.approx((104**0.5, 90), abs=1e-4)
+
+
+@pytest.mark.parametrize("trace_decay", [0, 0.8])
+def test_sarsa_on_several_layers_matches_the_obvious_version(trace_decay):
+    blank = Layer.blank(TARGET, Tiling(tilings=4), Field(), 1)
+    q = ValueFunction(TARGET, starts.tied((blank,), Field()))
+    agent = assemble(Policy(LEARNED, q, None, Rates(0.2, 0.5, trace_decay)), TARGET, 3)
+    slow, rng, last = naive.LayeredSarsa(q.layers, 0.2, trace_decay), np.random.default_rng(6), None
+    for time in range(0, 150, 5):
+        position = scatter(rng, TARGET, 4)
+        expected = [slow.value(position, action) for action in range(4)]
+        action = decide(agent, 0, scene_of(*position), time)
+        assert agent.q.values[0] == pytest.approx(expected, abs=2e-3)
+        if last:
+            slow.update(*last, 5 + expected[action])
+        last = position, action
+    assert min(expected) > 3
 
 
 @pytest.mark.parametrize(
@@ -78,7 +117,7 @@ def test_tiles_and_sarsa_match_the_obvious_version(trace_decay, shared, tilings)
             )
             active = naive.tiles(naive.state(*position), 3, tilings)
             expected = [slow[keeper].value(active, action) for action in range(4)]
-            action = compiled(decide)(agent, keeper, scene_of(*position), time)
+            action = decide(agent, keeper, scene_of(*position), time)
             assert agent.q.values[0] == pytest.approx(expected, abs=1e-3)
             if keeper in last:
                 tiles, taken, then = last[keeper]
@@ -94,13 +133,13 @@ def test_tiles_and_sarsa_match_the_obvious_version(trace_decay, shared, tilings)
 
 
 @pytest.mark.parametrize(
-    ("fade_hours", "lost", "value"), [(None, True, 5), (1, True, 2.5), (None, False, 0)]
+    ("fade_hours", "lost", "value"), [(0, True, 5), (1, True, 2.5), (0, False, 0)]
 )
 def test_one_update_worked_by_hand(fade_hours, lost, value):
     """A reward of 40 with α = 1/8; α halves after `fade_hours`; a cut episode teaches nothing."""
     q, agent = learner(Rates(0.125, 0, 0, fade_hours))
     position = scatter(np.random.default_rng(3), TARGET)
-    action = compiled(decide)(agent, 2, scene_of(*position), 36_000 - 40)
+    action = decide(agent, 2, scene_of(*position), 36_000 - 40)
     compiled(end_episode)(agent, 36_000, lost)
     assert values_of(learned(q, agent), position, 2) == pytest.approx(
         np.eye(4)[action] * value, abs=1e-4
@@ -126,6 +165,24 @@ def test_advice_gives_a_jump_start_and_is_counted(source):
     counts = [advised.record[key] for key in ("advice_changed_action", "advice_taken", "decisions")]
     assert 0 < counts[0] < counts[1] < counts[2]
     assert plain.record["advice_taken"] == 0
+
+
+def test_with_the_defaults_advice_starts_ahead_fades_and_improves():
+    def first_and_last_hour(run):
+        ends, holds = run.episodes.ends, run.episodes.hold_seconds
+        return holds[ends <= 36_000].mean(), holds[ends > 9 * 36_000].mean()
+
+    outcome = keepaway.run("4v3", backend="sim", out="a")
+    (start, end), (plain_start, plain_end) = map(
+        first_and_last_hour, (outcome.target, keepaway.Run.load("a/sarsa"))
+    )
+    hours = np.diff(outcome.target.tallies[::10], axis=0)
+    shares = hours[:, 2] / hours[:, 1]
+    assert shares[-1] < shares[0] / 2
+    assert end > max(start, plain_end)
+    assert start > 1.5 * plain_start
+    assert outcome.verdict.startswith("Transfer helped here")
+    assert f"{start / plain_start - 1:.0%} longer than plain SARSA" in outcome.verdict
 
 
 def test_a_seed_gives_the_same_rows_whatever_is_recorded():

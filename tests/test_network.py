@@ -7,7 +7,7 @@ import signal
 import socket
 import threading
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
@@ -17,15 +17,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import keepaway
-from helpers import assert_consecutive, command, record, rows, started, wait_for
+from helpers import assert_consecutive, command, free_port, record, rows, started, wait_for
 from keepaway.backends.client import connections, inbox
 from keepaway.backends.network.udp import bound_socket, send_text, text_of
-from keepaway.rcss.parameters import LOOPBACK
 from keepaway.backends.servers import mock
 from keepaway.backends.servers.mock import MockServer
 from keepaway.backends.viewing import monitor
-from keepaway.rcss.game import Game, Task
+from keepaway.rcss.game import Field, Game, Task
 from keepaway.rcss.logs.rcg import parse_show
+from keepaway.rcss.parameters import LOOPBACK
 from playback import nested
 
 FAULTS = ("lose", "double", "reorder", "cut", "huge", "stranger")
@@ -61,12 +61,14 @@ class FaultySocket:
 
 
 def play_through_faults(monkeypatch, rates, seed):
-    done, chance, tell, endings = Counter(), random.Random(seed), MockServer._tell, []
+    done, chance, tell, on_spot = Counter(), random.Random(seed), MockServer._tell, []
 
     def tell_badly(server, client, *rest):
         if server.clock > 1 and not isinstance(client.udp, FaultySocket):
             client.udp = FaultySocket(client, rates, chance, done)
-        endings.extend(episode.end for episode in server._ended if episode.end not in endings)
+        # The true state, and not the log that the run itself reads.
+        if client.index == 0 and server.frame().ball == (Field().ball_start, 0j, 0, 0):
+            on_spot.append(server.clock)
         tell(server, client, *rest)
 
     with monkeypatch.context() as patch:
@@ -74,7 +76,7 @@ def play_through_faults(monkeypatch, rates, seed):
         patch.setattr(inbox, "_STRAGGLER_SECONDS", 0.005)
         patch.setattr(mock, "PATIENCE_SECONDS", 0.1)
         run = keepaway.train("3v2", backend="mock", episodes=3, seed=seed, record="none")
-    assert run.episodes.ends.tolist() == endings[:3]
+    assert run.episodes.ends.tolist() == [t for t in on_spot[1:] if t - 1 not in on_spot][:3]
     assert np.isfinite(keepaway.load_q(run.weights).layers[0].table).all()
     return done, run.record["datagrams"]
 
@@ -126,17 +128,12 @@ def test_a_clock_past_twenty_million(monkeypatch):
 
     def seat_late(server, *rest):
         server._host.world.time = server.clock = 21_000_000 * (len(server._clients) == 4)
-        server.ours = False  # So the players judge endings, and the first episode does not count.
+        server.ours = False  # So the first episode does not count.
         return seat(server, *rest)
 
     monkeypatch.setattr(MockServer, "_seat", seat_late)
     run = keepaway.evaluate("3v2", "hold", backend="mock", episodes=100)
     assert (run.record["missed_cycles"], run.mean_hold_seconds) == (0, pytest.approx(3.5, abs=0.5))
-
-
-def free_port():
-    with bound_socket((LOOPBACK, 0)) as udp:
-        return udp.getsockname()[1]
 
 
 def test_serve_and_join_in_any_order_with_a_side_split_in_two():
@@ -158,7 +155,8 @@ def test_serve_and_join_in_any_order_with_a_side_split_in_two():
         == [row[:-1] for row in served]
         == [row[:-1] for row in rows("takers")]
     )
-    assert np.mean([one == other for one, other in zip(ours, served, strict=True)]) > 0.8
+    assert ({row[-1] for row in ours}, {row[-1] for row in served}) == ({"?"}, {"o", "t"})
+    assert len(keepaway.load_q("keepers").untrained) == 1
     assert record("keepers")["field"] == "22x26"
     assert keepaway.load_q("keepers").layers[0].table.any(axis=(1, 2, 3)).sum() == 2
     assert_consecutive("served")
@@ -184,7 +182,10 @@ def test_a_player_that_is_killed_ends_the_game_with_its_rows_kept():
     ("reply", "cause"),
     [
         (None, "no answer"),
-        ("(error no_more_player_or_goalie_or_illegal_client_version)", "the side is full"),
+        (
+            "(error no_more_player_or_goalie_or_illegal_client_version)",
+            "the side is full, or it is rcssserver 17 or older",
+        ),
         ("(error illegal_client_version)", "protocol 18"),
         ("(error no_more_team)", "two teams"),
     ],
@@ -193,10 +194,15 @@ def test_a_server_that_is_absent_or_refuses(reply, cause, monkeypatch, capsys):
     for module in (monitor, connections):
         monkeypatch.setattr(module, "CONNECT_SECONDS", 1)
     with bound_socket((LOOPBACK, 0)) as door:
+
+        def refuse():
+            message = b""
+            while not message.startswith(b"(init"):
+                message, sender = door.recvfrom(999)
+                send_text(door, reply, sender)
+
         if reply:
-            threading.Thread(
-                target=lambda: send_text(door, reply, door.recvfrom(999)[1]), daemon=True
-            ).start()
+            threading.Thread(target=refuse, daemon=True).start()
         assert command("join", "keepers", "3v2", "--port", door.getsockname()[1], "--out", "a") == 1
     assert cause in capsys.readouterr().err
     assert not Path("a").exists()
@@ -254,3 +260,46 @@ def test_old_clients_and_monitors_on_the_mock():
     )
     assert voices == ["opp", "our 2", "self"]
     assert all(len(nested(text)) == 1 for text in log if "a(b)" not in text)
+
+
+def seat(server, udp, team, version=18):
+    """The welcome, and where it came from."""
+    send_text(udp, f"(init {team} (version {version}))", server.address)
+    server.pump(0.01)
+    return drain(udp)[0]
+
+
+def test_a_team_that_leaves_gives_its_side_back():
+    with closing(MockServer(Game(Task(3, 2)), 0)) as server, ExitStack() as sockets:
+        keeper, stranger, taker = (sockets.enter_context(server.open_socket()) for _ in range(3))
+        seat(server, keeper, "keepers")
+        send_text(stranger, "(bye)", seat(server, stranger, "others")[1])
+        server.pump(0.01)
+        assert seat(server, taker, "takers")[0] == "(init r 1 before_kick_off)"
+
+
+@pytest.mark.parametrize(
+    ("dash", "speed", "turn"),
+    [
+        ("(dash (l 100 0) (r 100 0))", 0.6, 0),
+        ("(dash (r 20 0) (l 100 0))", 0.36, 45.8),  # (0.6 - 0.12) / 0.6 radians
+        ("(dash (l 50 0))", 0.15, 28.6),
+    ],
+)
+def test_the_mock_takes_synch_see_and_the_two_legged_dash(dash, speed, turn):
+    with closing(MockServer(Game(Task(3, 2)), 0)) as server, ExitStack() as sockets:
+        server._host.world.player_rand = 0
+        players = [sockets.enter_context(server.open_socket()) for _ in range(5)]
+        peers = [seat(server, udp, team, 19)[1] for udp, team in zip(players, "aaabb", strict=True)]
+        for text in ("(synch_see)", dash):
+            clock = server.clock
+            send_text(players[0], text, peers[0])
+            server.pump(0.01)
+            for udp, peer in zip(players, peers, strict=True):
+                send_text(udp, "(done)", peer)
+            while server.clock == clock:
+                server.pump(0.01)
+        replies = [text for text, _ in drain(players[0]) if text.startswith(("(ok", "(error"))]
+        pose = server.frame().keepers[1]
+    assert replies == ["(ok synch_see)"]
+    assert (pose.vel, pose.body) == pytest.approx((0.4 * speed, turn), rel=0.01)

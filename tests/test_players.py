@@ -3,8 +3,8 @@ import pytest
 
 import keepaway
 from keepaway.backends.sim import SimSession
-from keepaway.learning.agent import HAND_CODED
 from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import HAND_CODED
 from keepaway.player.belief import UNSEEN
 from keepaway.rcss.game import Field, Game, Task
 
@@ -15,7 +15,7 @@ BENCHMARK = {"3v2": (3.31, 6.46, 17.5), "4v3": (3.36, 4.73, 6.79), "5v4": (3.31,
 def belief_errors(game, cycles=3000):
     """Each cycle, how far each player's belief is from the truth."""
     session = SimSession(game, assemble(Policy(HAND_CODED), game.task, 0), 0)
-    minds = session.snapshot()["match"]["team"]["minds"][0, : game.task.players]
+    minds = session.snapshot()["match"]["players"]["minds"][0, : game.task.players]
     errors = {"self": [], "ball": [], "others": []}
     for time in range(cycles):
         frame = session.frame()

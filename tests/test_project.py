@@ -4,13 +4,14 @@ import ast
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, record
+from helpers import ROOT, record, started
 
 PACKAGE = ROOT / "agents" / "keepaway"
 LAYERS = [
@@ -51,6 +52,7 @@ def test_the_manuals_links_lead_somewhere():
 
 
 def test_imports_run_one_way():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
     for rank, layer in enumerate(LAYERS):
         allowed = set(LAYERS[: rank + 1]) - ({"player"} if layer == "simulator" else set())
         for path in (PACKAGE / layer).rglob("*.py"):
@@ -69,12 +71,12 @@ def test_help_imports_nothing_heavy():
 def test_editing_a_kernel_recompiles_its_callers_in_other_files():
     """From a copy of the package that the cache is never written into, by processes at once."""
     shutil.copytree(PACKAGE, "keepaway", ignore=shutil.ignore_patterns("__pycache__", "shipped"))
-    Path("keepaway/rcss/inner.py").write_text(
+    Path("keepaway/rcss/logs/inner.py").write_text(
         "from keepaway.core.compiled import kernel\n@kernel\ndef inner(): return 1\n"
     )
     Path("keepaway/rcss/outer.py").write_text(
         "from keepaway.core.compiled import entry\n"
-        "from keepaway.rcss.inner import inner\n@entry\ndef outer(): return inner()\n"
+        "from keepaway.rcss.logs.inner import inner\n@entry\ndef outer(): return inner()\n"
     )
 
     def call(cache, processes=1):
@@ -92,11 +94,45 @@ def test_editing_a_kernel_recompiles_its_callers_in_other_files():
 
     assert [value for value, _ in call("cache", 3)] == [b"1"] * 3
     assert call("cache") == [[b"1", b"1"]]
-    Path("keepaway/rcss/inner.py").write_text(
-        Path("keepaway/rcss/inner.py").read_text().replace("1", "2")
+    Path("keepaway/rcss/logs/inner.py").write_text(
+        Path("keepaway/rcss/logs/inner.py").read_text().replace("1", "2")
     )
     assert call("cache") == call("keepaway/envs.py/unwritable") == [[b"2", b"0"]]
     assert not list(Path("keepaway").rglob("*.nbi"))
+
+
+@pytest.mark.parametrize(
+    ("cache", "promise"),
+    [("cache", "once."), ("/dev/null/cache", "every time: set NUMBA_CACHE_DIR")],
+)
+def test_the_first_compilation_says_if_it_is_kept_and_stops_on_sigterm(cache, promise):
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+    with started("train", "3v2", "--backend", "sim", "--hours", 9999, env=environment) as process:
+        assert promise in [process.stdout.readline() for _ in range(2)][1]
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 130
+
+
+def test_a_signal_in_one_of_the_compilers_callbacks_is_not_swallowed():
+    script = """
+import ctypes, os, signal
+from numba.core import event
+from keepaway.core.compiled import entry, specialise
+
+class InACallback(event.Listener):
+    on_end = lambda *_: None
+    on_start = lambda *_: ctypes.CFUNCTYPE(None)(lambda: os.kill(os.getpid(), signal.SIGINT))()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+event.register("numba:compile", InACallback())
+try:
+    specialise(entry(lambda: 1))
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    Path("script.py").write_text(script)
+    environment = os.environ | {"NUMBA_CACHE_DIR": "cache"}
+    assert subprocess.check_output([sys.executable, "script.py"], env=environment) == b"stopped\n"
 
 
 @pytest.mark.packaging

@@ -148,3 +148,40 @@ def test_the_page_in_a_browser(run):
         assert page.inner_text("#reason") == f"Chosen by advice from instance {made.instance}."
         assert page.locator("#values tr").count() == 4
         assert not trouble
+
+
+def test_a_folders_logs_are_shown_as_one_and_no_page_overwrites_another(monkeypatch):
+    monkeypatch.setattr(rcg, "MAX_FRAMES", 100)
+    keepaway.evaluate("3v2", "hold", backend="sim", episodes=25, record="all", out="a")
+    assert Path("a/replay-10.rcg").exists()
+    for choice in (["a"], ["a", "--episode", 17], ["a/replay.rcg"]):
+        assert command("replay", *choice, "--html") == 0
+    shown = {
+        path.name: list(map(int, re.findall(r'"number":(\d+)', path.read_text())))
+        for path in Path("a").glob("*.html")
+    }
+    assert shown == {
+        "replay.html": list(range(1, 26)),
+        "replay-episode-17.html": [17],
+        "replay-1.html": [clip.number for clip in rcg.read_rcg(Path("a/replay.rcg")).clips],
+    }
+
+
+@pytest.mark.parametrize("splice", ['(msg 9 1 "(result a b)")', '(msg 9 1 "(result a b)")\n'])
+def test_a_frame_that_the_server_wrote_into_is_skipped_and_counted(splice, caplog):
+    text = gzip.decompress((STORED / "version-5.rcg.gz").read_bytes()).decode()
+    at = text.index("(show 9 ") + 90
+    Path("a.rcg").write_text(text[:at] + splice + text[at:])
+    assert command("replay", "a.rcg", "--html") == 0
+    assert "damaged frames left out: 1" in caplog.text
+    frames = sum(len(clip.frames) for clip in rcg.read_rcg(Path("a.rcg")).clips)
+    assert frames == text.count("(show ") - 1
+
+
+@pytest.mark.parametrize(("version", "viewer"), [(5, "rcsslogplayer"), (6, "rcssmonitor")])
+def test_the_viewer_is_one_that_reads_the_logs_version(version, viewer, monkeypatch):
+    for name in ("rcsslogplayer", "rcssmonitor"):
+        install_viewer(monkeypatch, name, "")
+        Path("bin", name).write_text(f"#!/bin/sh\necho {name} > shown\n")
+    assert command("replay", STORED / f"version-{version}.rcg.gz") == 0
+    assert Path("shown").read_text().split() == [viewer]

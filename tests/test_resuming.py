@@ -1,23 +1,23 @@
 """Nothing is lost, doubled or overwritten."""
 
+import errno
+import os
 import resource
-import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import keepaway
-from helpers import assert_consecutive, command, record, rows, started, wait_for
+from helpers import EAGER, assert_consecutive, command, record, rows, started, wait_for
 from keepaway.rcss.logs.rcg import read_rcg
 from keepaway.runs.checkpoint import load_checkpoint
 
 TRAIN = ["train", "4v3", "--backend", "sim", "--source", "best-3v2"]
-# The command line, saving far more often than it does for users.
-EAGER = "import keepaway.cli as c, keepaway.runs.runner as r; r.CHECKPOINT_SECONDS = 0.05; c.main()"
 
 
 def same_run(one, other):
@@ -40,7 +40,7 @@ def test_a_stopped_run_resumes_to_the_rows_of_an_unbroken_one(stop):
             "20",
             "--out",
             "cut",
-            "--resume",
+            *["--resume"] * (episodes > 1),
         ]
         with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
             wait_for(lambda: len(rows("cut")) >= episodes)  # noqa: B023
@@ -87,7 +87,7 @@ def test_other_settings_are_refused_by_name(source, capsys):
     assert command(*TRAIN, "--out", "a", "--resume", *changes) == 2
     error = capsys.readouterr().err
     for cause in (
-        "alpha was 0.125, now 0.2",
+        f"alpha was {record('a')['alpha']:g}, now 0.2",
         "seed was 0, now 4",
         "the source holds",
         "budget is less",
@@ -123,26 +123,62 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole():
     ) as process:
         error = process.communicate()[1]
     assert (process.returncode, error.count("\n")) == (1, 1)
+    assert "a/checkpoint.npz" in error
     assert Path("a/checkpoint.npz").read_bytes() == before
     assert command(*TRAIN, "--hours", 0.4, "--out", "a", "--resume") == 0
     assert_consecutive("a")
 
 
-def test_a_folder_of_format_1_opens_whole():
-    """Made by the first release. Whatever the simulator has since become, the run carries on."""
-    shutil.copytree(Path(__file__).with_name("stored") / "format-1", "a")
-    before = rows("a")
-    assert keepaway.Run.load("a").record["episodes"] == len(before) == 8
-    assert keepaway.load_q("a").layers[0].table.sum() == pytest.approx(392.16, rel=1e-4)
-    keepaway.train("3v2", backend="mock", shared=True, tilings=4, episodes=10, out="a", resume=True)
-    assert rows("a")[:8] == before
-    assert_consecutive("a")
+def test_a_disk_with_no_room_at_all_is_named_and_the_run_is_marked_failed(monkeypatch, capsys):
+    def fill(_):
+        if rows("a"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fill)
+    assert command(*TRAIN, "--hours", 0.2, "--out", "a") == 1
+    assert "a/episodes.kwy: No space left" in capsys.readouterr().err
+    assert record("a")["status"] == "failed"
 
 
 def test_a_checkpoint_with_another_layout_replays_only_the_cut_episode():
     command(*TRAIN, "--hours", 0.1, "--out", "a")
-    before, arrays = rows("a"), dict(np.load("a/checkpoint.npz", max_header_size=1 << 17))
-    np.savez("a/checkpoint.npz", **arrays | {"live_match": np.zeros(3)})
+    before, path = rows("a"), Path("a/checkpoint.npz")
+    replace(load_checkpoint(path), live={"match": np.zeros(3)}).save(path)
     assert command(*TRAIN, "--hours", 0.2, "--out", "a", "--resume") == 0
     assert rows("a")[: len(before)] == before
     assert_consecutive("a")
+
+
+@pytest.mark.parametrize("name", ["live_last_cells", "live_match"])
+def test_an_edited_checkpoint_is_refused(name, refused):
+    command(*TRAIN, "--hours", 0.1, "--out", "a")
+    arrays = dict(np.load("a/checkpoint.npz", max_header_size=1 << 17))
+    edited = arrays[name]["players"]["members"] if arrays[name].dtype.names else arrays[name]
+    edited += 10**9
+    np.savez("a/checkpoint.npz", **arrays)
+    refused("edited", *TRAIN, "--hours", 0.2, "--out", "a", "--resume")
+
+
+def test_options_that_are_left_out_are_those_of_the_run():
+    assert command(*TRAIN, "--shared", "--seed", 3, "--hours", 0.3, "--out", "whole") == 0
+    assert command(*TRAIN, "--shared", "--seed", 3, "--hours", 0.1, "--out", "cut") == 0
+    assert command("train", "4v3", "--hours", 0.3, "--out", "cut", "--resume") == 0
+    same_run("cut", "whole")
+
+
+def test_a_main_job_that_stopped_in_its_source_keeps_its_budgets(refused):
+    def stop(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        keepaway.run("4v3", 0.6, backend="sim", hours=0.3, out="k", observer=stop)
+    assert not Path("k/checkpoint.npz").exists()
+    refused("add --resume", "run", "4v3", "--backend", "sim", "--out", "k")
+    refused("seed was 0, now 1", "run", "4v3", "--out", "k", "--resume", "--seed", 1)
+    assert command("run", "4v3", "--out", "k", "--resume") == 0
+    assert (record("k")["cycles"], record("k/source")["cycles"]) == (10_800, 21_600)
+
+
+def test_resuming_a_mistyped_folder_is_refused(refused):
+    refused("no run to resume in lnog", *TRAIN, "--out", "lnog", "--resume")
+    assert not Path("lnog").exists()

@@ -27,12 +27,12 @@ BOTH_VIEWS = pytest.mark.parametrize("angle", [360, 90])
 
 def parsed(player, text, kind):
     clients = allocate(ClientState)
-    set_up_players(view(clients).team, GAME, [player])
+    set_up_players(view(clients).players, GAME, [player])
     assert (
         receive(clients, 0, b'"keepers"' if player < 3 else b'"takers"', text.encode() + b"\0")[0]
         == kind
     )
-    return view(clients).team.percepts[0]
+    return view(clients).players.percepts[0]
 
 
 def sights(angle):
@@ -157,6 +157,7 @@ def test_our_body_sense_is_the_servers():
 
 @BOTH_VIEWS
 def test_sim_hands_a_player_what_the_message_would_carry(angle):
+    details, same, total = np.zeros(2), 0, 0
     for player, text, _, world in sights(angle):
         theirs, ours = parsed(player, text, SIGHT), view(allocate(Percept))
         world.players[player].cycles_unsighted = 3
@@ -169,7 +170,22 @@ def test_sim_hands_a_player_what_the_message_would_carry(angle):
             strict=False,
         ):
             assert mine.seen == real.seen
-            assert not mine.seen or numbers_of(mine)[:2] == pytest.approx(numbers_of(real)[:2])
+            if not mine.seen:
+                continue
+            assert numbers_of(mine)[:2] == pytest.approx(numbers_of(real)[:2])
+            assert mine.side == real.side
+            assert (mine.number > 0) == (mine.has_motion and mine.side != UNKNOWN_SIDE)
+            # Whether a far object shows its details is a matter of chance.
+            if 20 < mine.distance < 40:
+                details += mine.has_motion, real.has_motion
+            else:
+                assert mine.has_motion == real.has_motion
+            if mine.has_motion and real.has_motion:
+                assert mine.number == real.number
+                same += numbers_of(mine) == pytest.approx(numbers_of(real), abs=1e-3)
+                total += 1
+    assert same / total > 0.98
+    assert details[0] == pytest.approx(details[1], rel=0.08)
 
 
 @pytest.mark.parametrize(("landmark", "step"), [(False, 0.1), (True, 0.01)])

@@ -39,6 +39,7 @@ def use_script(monkeypatch, text):
     monkeypatch.setenv("RCSSSERVER", "./server")
 
 
+@ISOLATED
 def test_a_binary_that_cannot_load_its_libraries(monkeypatch, capsys):
     use_script(
         monkeypatch, "echo 'error while loading shared libraries: librcssbase.so' >&2; exit 127"
@@ -103,21 +104,49 @@ def test_the_server_is_private_and_never_outlives_its_run(stop):
         wait_for(lambda: all(map(is_gone, family)) and not folder.exists(), 10)
 
 
-@REAL
-@ISOLATED
-def test_without_a_private_network_one_line_says_so():
-    """Inside a private network of its own, so that the server is still out of reach."""
+def without_a_private_network(*arguments):
+    """Inside a private network of its own, so that a server is still out of reach."""
     script = (
-        "from keepaway.backends.servers import rcssserver as r, supervisor; supervisor.isolate();"
-        "launch = r.LocalServer._launch;"
-        "r.LocalServer._launch = lambda *a, isolate: not isolate and launch(*a, isolate=False);"
+        "from keepaway.backends.servers.supervisor import isolate; isolate();"
+        "import keepaway.backends.programs as p; p.has_private_network = lambda: False;"
         "import keepaway.cli; keepaway.cli.main()"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", script, *TRAIN, "--episodes", "2"], capture_output=True, text=True
-    )
-    assert (done.returncode, record("a")["private_network"]) == (0, False)
-    assert done.stderr.count("\n") == done.stderr.count("other hosts can reach") == 1
+    command = [sys.executable, "-c", script, *arguments, "--episodes", "2"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@ISOLATED
+def test_without_a_private_network_no_server_starts_unasked(monkeypatch):
+    use_script(monkeypatch, f"touch {shlex.quote(str(Path('started').absolute()))}")
+    usual, named = without_a_private_network("train", "3v2"), without_a_private_network(*TRAIN)
+    assert (usual.returncode, named.returncode) == (0, 2)
+    assert usual.stdout.startswith("Backend: sim.")
+    for done in (usual, named):
+        assert done.stderr.count("\n") == done.stderr.count("--open-ports") == 1
+    assert not Path("started").exists()
+
+
+@REAL
+@ISOLATED
+def test_without_a_private_network_a_server_starts_when_asked():
+    assert without_a_private_network(*TRAIN, "--open-ports").returncode == 0
+    assert (record("a")["private_network"], record("a")["episodes"]) == (False, 2)
+
+
+@ISOLATED
+@pytest.mark.parametrize("version", ["15.6.0", "17.0.1", "18.0.0"])
+def test_an_old_server_is_named(version, monkeypatch, capsys, refused):
+    use_script(monkeypatch, f"echo rcssserver-{version}; sleep 0.2")
+    cause = f"rcssserver {version} is too old: install rcssserver 18.1 or later"
+    refused(cause, *TRAIN)
+    assert command("doctor") == 0
+    assert cause in capsys.readouterr().out
+
+
+@REAL
+def test_a_server_of_ours_is_checked_too(monkeypatch, refused):
+    use_script(monkeypatch, f'exec {shlex.quote(str(find_server()))} "$@" server::ball_rand=0.5')
+    refused("ball_rand=0.5", *TRAIN)
 
 
 @REAL

@@ -1,20 +1,22 @@
 import csv
-import json
 import re
+import shutil
 import signal
+import subprocess
+import sys
 import threading
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
 import keepaway
-from helpers import ROOT, command, is_gone, started, wait_for
+from helpers import ROOT, command, free_port, is_gone, results, started, wait_for
 from keepaway.core.archive import load_archive
 from keepaway.studies.experiment import read_experiment
-from keepaway.studies.statistics import Arm, Trial, study
+from keepaway.studies.jobs import plan_rows
 
 EXPERIMENT = """
 tasks = "4v3"
@@ -27,37 +29,16 @@ hours = 0.5
 """
 
 
+def planned(path):
+    return plan_rows(read_experiment(Path(path)), Path(path))
+
+
+def experiment(methods, rest=""):
+    Path("e.toml").write_text(re.sub("methods = .*", f"methods = {methods}", EXPERIMENT) + rest)
+
+
 def trials(folder):
     return {path.name: path.stat().st_mtime_ns for path in Path(folder, "trials").glob("*.npz")}
-
-
-def results(folder):
-    return json.loads(Path(folder, "results.json").read_text())["results"]
-
-
-def steps(*seconds):
-    """A trial with an hour of episodes of each length."""
-    durations = np.concatenate([np.full(3600 // length, 10 * length) for length in seconds])
-    return Trial(durations, int(durations.sum()))
-
-
-def test_measures_worked_by_hand():
-    plain = Arm("4v3", "sarsa", "sim", [steps(4, 4, 5, 8)] * 2, is_baseline=True)
-    helped = Arm("4v3", "prior", "sim", [steps(9, 9, 9, 10), steps(5, 5, 6, 6)], source_hours=1.5)
-    (found,) = study([plain, helped])
-    baseline, other = found.measures
-    assert (found.threshold, found.window) == (8, 1)
-    assert (baseline.area.mean, baseline.target_hours.mean, baseline.reached) == (21, 4, 2)
-    assert (other.start, other.jump_start, other.final) == ((7, 5, 9), (3, 1, 5), (8, 6, 10))
-    # The second trial never reaches 8 s. It is counted, as its whole 4 hours.
-    assert (other.reached, other.target_hours, other.total_hours.mean) == (1, (2.5, 1, 4), 4)
-    assert (other.target_speed_up, other.total_speed_up.mean) == ((1.6, 1, 4), 1)
-
-
-def test_the_threshold_is_the_baselines_level_at_30_hours():
-    plain = Arm("4v3", "sarsa", "sim", [steps(*[4] * 29, 6, 9, 9)], is_baseline=True)
-    assert study([plain])[0].threshold == 6
-    assert study([plain], 8.9)[0].measures[0].target_hours == (31, None, None)
 
 
 def test_compare_reports_and_keeps_its_trials(capsys):
@@ -77,7 +58,7 @@ def test_compare_reports_and_keeps_its_trials(capsys):
         assert Path(f"a/figures/4v3-{name}.pdf").read_bytes().startswith(b"%PDF")
         assert "<svg" in Path(f"a/figures/4v3-{name}.svg").read_text()
 
-    Path("e.toml").write_text(EXPERIMENT.replace("hours = 0.5", "hours = 0.5\nepsilon = 0.05"))
+    Path("e.toml").write_text(EXPERIMENT.replace("hours = 0.5", "hours = 0.5\nepsilon = 0.04"))
     keepaway.compare("e.toml", out="a")
     assert first.items() <= trials("a").items()
     assert len(trials("a")) == len(first) + 2 * 3 + 3
@@ -93,7 +74,7 @@ def test_compare_reports_and_keeps_its_trials(capsys):
 
 def test_a_changed_mapping_or_learner_is_never_served_an_old_result():
     def keys():
-        return [plan.jobs[0].key for plan in read_experiment(Path("e.toml"))[1]]
+        return [plan.jobs[0].key for plan in planned("e.toml")]
 
     Path("own_learner.py").write_text("class Holder:\n    start = step = end = lambda *_: 0\n")
     Path("m.toml").write_text((ROOT / "mappings/4v3-from-3v2-single.toml").read_text())
@@ -156,31 +137,159 @@ def test_sources_chain():
 
 
 @pytest.mark.parametrize(
-    "path", sorted((ROOT / "launch").glob("*.toml")), ids=lambda path: path.name
+    "path", sorted((ROOT / "launch").rglob("*.toml")), ids=lambda path: path.name
 )
 def test_the_shipped_experiments_keep_tuning_apart_from_reporting(path):
-    seeds = {job.settings.seed for plan in read_experiment(path)[1] for job in plan.jobs}
-    assert min(seeds) >= 1000 if path.stem == "tuning" else max(seeds) < 1000
+    seeds = {job.settings.seed for plan in planned(path) for job in plan.jobs}
+    assert min(seeds) >= 1000 if path.parent.name == "tuning" else max(seeds) < 1000
 
 
-def test_report_groups_runs_by_settings_and_reads_anyones_logs():
-    for seed in range(3):
-        keepaway.train(
-            "3v2",
-            backend="sim",
-            hours=0.3,
-            seed=seed,
-            alpha=0.1 + 0.1 * (seed == 2),
-            out=f"all/{seed}",
-        )
-    Path("theirs.kwy").write_text(
-        "".join(f"{n + 1} {n * 50} {n * 50 + 50} 50 t\n" for n in range(300))
+FOLLOWER = """
+class Follower:
+    def __init__(self, setup):
+        self.advice = setup.advice
+
+    def start(self, state):
+        import {helper}
+
+        return self.advice().action * {helper}.FOLLOWS
+
+    def step(self, reward, state):
+        return self.start(state)
+
+    def end(self, reward):
+        pass
+"""
+
+
+@pytest.mark.parametrize("on_cluster", [False, True])
+def test_a_learner_gets_the_source_and_follows_the_modules_that_it_imports(on_cluster):
+    from distributed import LocalCluster
+
+    name = f"follower_{on_cluster}"
+    Path(f"{name}.py").write_text(FOLLOWER.format(helper=f"{name}_helper"))
+    experiment(f'["{name}:Follower", "hold"]')
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    with LocalCluster(host="127.0.0.1", **options) if on_cluster else nullcontext() as cluster:
+        where = {"scheduler": cluster.scheduler_address} if cluster else {"workers": 1}
+        for follows in (True, False):
+            Path(f"{name}_helper.py").write_text(f"FOLLOWS = {follows}\n")
+            own, hold = keepaway.compare("e.toml", seeds=1, **where).studies[0].measures
+            assert own.arm.source_hours == 0.5
+            assert own.area.mean > 1.3 * hold.area.mean if follows else own.area == hold.area
+
+
+def test_only_the_code_that_a_trial_runs_is_in_its_key():
+    shutil.copytree(
+        ROOT / "agents/keepaway", "keepaway", ignore=shutil.ignore_patterns("__pycache__")
     )
-    assert command("report", "all", "theirs.kwy", "--out", "a") == 0
-    assert [(row["method"].split()[0], row["seeds"]) for row in results("a")] == [
-        ("sarsa", 2),
-        ("sarsa", 1),
-        ("theirs", 1),
+    script = """
+from pathlib import Path
+from keepaway.runs.code import own_code
+for name in ("backends/servers/docker", "reports/page", "learning/tables/sarsa", "runs/runner"):
+    before = own_code("sim"), own_code("docker")
+    with Path(f"keepaway/{name}.py").open("a") as file:
+        file.write("#")
+    print(own_code("sim") != before[0], own_code("docker") != before[1])
+"""
+    changed = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert changed == ["False", "True", "False", "False", "True", "True", "True", "True"]
+
+
+def test_a_row_that_diverges_is_marked_and_the_rest_finish(capsys):
+    Path("e.toml").write_text(
+        'tasks = "3v2"\nbackend = "sim"\nhours = 0.3\nseeds = 2\n'
+        'methods = [{ method = "sarsa", alpha = [50, 0.1] }]'
+    )
+    assert command("compare", "e.toml", "--out", "a") == 0
+    assert re.search("sarsa, alpha 50 +sim +failed", capsys.readouterr().out)
+    good, bad = results("a")
+    assert (good["seeds"], good["failure"], bad["final"]) == (2, None, None)
+    assert "diverged" in bad["failure"]
+
+
+def test_a_learner_that_raises_fails_its_own_row_only():
+    Path("raiser.py").write_text(
+        "class Raiser:\n    start = step = end = lambda *_: open('absent')\n"
+    )
+    Path("e.toml").write_text('tasks = "3v2"\nhours = 0.1\nmethods = ["raiser:Raiser", "hold"]')
+    with pytest.raises(FileNotFoundError) as caught:
+        command("compare", "e.toml", "--backend", "sim", "--seeds", 2, "--out", "a")
+    assert "raiser.py" in str(caught.value.__cause__)
+    assert [(row["method"], row["seeds"]) for row in results("a")] == [
+        ("hold", 2),
+        ("raiser:Raiser", 0),
     ]
-    assert len({row["method"] for row in results("a")}) == 3
-    assert results("a")[2]["final"] == 5
+
+
+def test_files_of_one_name_keep_their_own_reports():
+    for folder, policy in (("a", "hold"), ("b", "random")):
+        Path(folder).mkdir()
+        Path(folder, "x.toml").write_text(
+            f'tasks = "3v2"\nbackend = "sim"\nhours = 0.1\nseeds = 1\nmethods = "{policy}"'
+        )
+    places = [keepaway.compare(f"{folder}/x.toml").report.parent for folder in "aba"]
+    assert places == [Path("runs/x"), Path("runs/x-2"), Path("runs/x")]
+    assert [results(place)[0]["method"] for place in places] == ["hold", "random", "hold"]
+
+
+def test_a_chain_past_the_limit_is_refused_before_any_training(refused):
+    chain = '{ method = "prior", name = "long", mapping = "all", source_tasks = ["3v2", "5v4"] }'
+    experiment(f"[{chain}]")
+    Path("e.toml").write_text(Path("e.toml").read_text().replace('"4v3"', '"8v7"'))
+    refused("long in 8v7: the chain of sources has", "compare", "e.toml", "--out", "a")
+    assert not Path("a").exists()
+
+
+@pytest.mark.parametrize(
+    ("methods", "rest", "cause"),
+    [
+        ('["sarsa", "hand"]', "", "[source] would have no effect"),
+        ('["advice", { method = "hand", alpha = 0.1 }]', "", "alpha would have no effect"),
+        ('["advice", { method = "sarsa", mapping = "all" }]', "", "mapping would have no effect"),
+        (
+            '["advice", { method = "sarsa", source_tasks = "3v2" }]',
+            "",
+            "source_tasks would have no",
+        ),
+        ('["advice", { method = "sarsa", source_hours = 1 }]', "", "uses no source"),
+    ],
+)
+def test_what_would_have_no_effect_is_refused(methods, rest, cause, refused):
+    experiment(methods, rest)
+    refused(cause, "compare", "e.toml")
+
+
+def test_any_learner_option_takes_a_list():
+    entry = '{ method = "tied", mapping = ["all", "nearest"], source_hours = [0, 1] }'
+    experiment(f"[{entry}]", "epsilon = [0.1, 0.2]\n[settings]\ntilings = [4, 8]")
+    jobs = {row.name: row.jobs[0] for row in planned("e.toml")}
+    assert len(jobs) == 2 + 2 * 2 * 2
+    job = jobs["tied, tilings 8, mapping all, source epsilon 0.2"]
+    assert (job.settings.tilings, len(job.mapping.instances)) == (8, 9)
+    assert (job.source.settings.tilings, job.source.settings.epsilon) == (8, 0.2)
+    assert jobs["tied, tilings 4"].source is None
+
+
+def test_a_scheduler_that_dies_is_one_line_and_the_trials_are_kept():
+    Path("e.toml").write_text(EXPERIMENT.replace("hours = 0.4", "hours = 10"))
+    address, dask = f"127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    local = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host"]
+    with (
+        subprocess.Popen([*dask, "scheduler", *local, address], **quiet) as scheduler,
+        subprocess.Popen(
+            [*dask, "worker", address, "--no-nanny", "--nthreads=1", *local, "127.0.0.1"], **quiet
+        ) as worker,
+        started("compare", "e.toml", "--out", "a", "--scheduler", address) as process,
+    ):
+        try:
+            kept = wait_for(lambda: trials("a"))
+            scheduler.kill()
+            error = process.communicate(timeout=60)[1]
+        finally:
+            scheduler.kill()
+            worker.kill()
+    assert (process.returncode, error.count("\n")) == (1, 1), error
+    assert "lost the Dask scheduler" in error
+    assert kept.items() <= trials("a").items()

@@ -1,18 +1,23 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import keepaway
+import naive
 from helpers import ROOT, command, compiled
-from keepaway.learning import transfer
-from keepaway.learning.agent import LEARNED, decide, end_episode
+from keepaway.learning.agent import end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
-from keepaway.learning.transfer.mappings import named_mapping, read_mapping
+from keepaway.learning.methods import LEARNED
+from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.qfile import save_q
 from keepaway.learning.tables.tiles import evaluate
-from keepaway.learning.tables.layers import Layer, Tiling, ValueFunction
+from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.transfer import starts
+from keepaway.learning.transfer.mappings import named_mapping, read_mapping
 from keepaway.rcss.game import Field, Task
-from scenes import scatter, scene_of, values_of
+from scenes import decide, scatter, scene_of, values_of
 
 SMALL, MIDDLE, LARGE = Task(3, 2), Task(4, 3), Task(5, 4)
 
@@ -31,8 +36,8 @@ CHAINED = ValueFunction(
     tuple(
         map(
             noisy,
-            transfer.tied(
-                transfer.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL)), Field()
+            starts.tied(
+                starts.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL)), Field()
             ),
         )
     ),
@@ -49,11 +54,11 @@ def source_values(source, position, instance):
 @pytest.mark.parametrize(("target", "source"), [(MIDDLE, SOURCE), (LARGE, CHAINED)])
 def test_advice_and_prior_read_the_source_at_every_instance(target, source):
     mapping, position = (
-        named_mapping("all", target, source.task),
+        named_mapping("all", target, source.task, "own"),
         scatter(np.random.default_rng(1), target),
     )
     expected = [source_values(source, position, instance) for instance in mapping.instances]
-    tiles = assemble(Policy(LEARNED, None, transfer.advisor(source, mapping)), target, 0).source
+    tiles = assemble(Policy(LEARNED, None, starts.advisor(source, mapping)), target, 0).source
     compiled(evaluate)(tiles, 0, scene_of(*position))
     assert tiles.values == pytest.approx(np.array(expected), rel=1e-5)
 
@@ -61,22 +66,22 @@ def test_advice_and_prior_read_the_source_at_every_instance(target, source):
     for instance, values in zip(mapping.instances, expected, strict=True):
         for action, value in zip(instance.actions, values, strict=True):
             containing[action].append(value)
-    prior = ValueFunction(target, transfer.prior(blank(target), source, mapping))
+    prior = ValueFunction(target, starts.prior(blank(target), source, mapping))
     assert values_of(prior, position) == pytest.approx(list(map(np.mean, containing)), rel=1e-5)
 
 
 def test_reuse_gives_the_further_pass_the_last_source_pass():
     mapping, position = (
-        named_mapping("single", MIDDLE, SMALL),
+        named_mapping("single", MIDDLE, SMALL, "own"),
         scatter(np.random.default_rng(2), MIDDLE),
     )
-    q = ValueFunction(MIDDLE, transfer.prior(blank(MIDDLE), SOURCE, mapping))
+    q = ValueFunction(MIDDLE, starts.prior(blank(MIDDLE), SOURCE, mapping))
     expected = source_values(SOURCE, position, mapping.instances[0])[[0, 1, 2, 2]]
     assert values_of(q, position) == pytest.approx(expected, rel=1e-5)
 
 
 def test_copy_gives_further_players_the_last_source_players_role():
-    (copied,) = transfer.copy(blank(MIDDLE), SOURCE, named_mapping("single", MIDDLE, SMALL))
+    (copied,) = starts.copy(blank(MIDDLE), SOURCE, named_mapping("single", MIDDLE, SMALL))
     variables = [0, 1, 2, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, 9, 10, 10, 11, 12, 12]
     expected = SOURCE.layers[0].table.mean(axis=0)[variables][:, [0, 1, 2, 2]]
     assert all(np.array_equal(table, expected) for table in copied.table)
@@ -84,7 +89,7 @@ def test_copy_gives_further_players_the_last_source_players_role():
 
 def test_copy_resamples_a_source_with_other_tiles():
     same, finer = (
-        ValueFunction(MIDDLE, transfer.copy(layer, SOURCE, named_mapping("single", MIDDLE, SMALL)))
+        ValueFunction(MIDDLE, starts.copy(layer, SOURCE, named_mapping("single", MIDDLE, SMALL)))
         for layer in (blank(MIDDLE), blank(MIDDLE, tile_metres=1.5, tile_degrees=5))
     )
     position = scatter(np.random.default_rng(3), MIDDLE)
@@ -92,13 +97,13 @@ def test_copy_resamples_a_source_with_other_tiles():
 
 
 def test_tied_learning_spreads_to_other_actions_and_leaves_the_source_alone():
-    layers = transfer.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL))
+    layers = starts.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL))
     q, position = (
-        ValueFunction(MIDDLE, transfer.tied(layers, Field())),
+        ValueFunction(MIDDLE, starts.tied(layers, Field())),
         scatter(np.random.default_rng(4), MIDDLE),
     )
     agent = assemble(Policy(LEARNED, q, None, Rates(0.1)), MIDDLE, 0)
-    compiled(decide)(agent, 0, scene_of(*position), 0)
+    decide(agent, 0, scene_of(*position), 0)
     compiled(end_episode)(agent, 100, True)
     after = learned(q, agent)
     assert (values_of(after, position) > values_of(q, position) + 5).all()
@@ -112,19 +117,71 @@ def test_every_method_chains_and_its_file_stands_alone(method, source):
     )
     large = keepaway.train("5v4", backend="sim", hours=0.5, method=method, source=middle.folder)
     middle.weights.unlink()
-    assert keepaway.load_q(large.weights).task == LARGE
-    assert (
-        keepaway.evaluate("5v4", large.weights, backend="sim", episodes=100).mean_hold_seconds > 3.8
+    q = keepaway.load_q(large.weights)
+    save_q(Path("zeros.npz"), replace(q, layers=(blank(LARGE),)))
+    own, untaught = (
+        keepaway.evaluate("5v4", path, backend="sim", episodes=2000).mean_hold_seconds
+        for path in (large.weights, "zeros.npz")
     )
+    assert (q.task, q.origin.hours) == (LARGE, 4)
+    assert own > 1.1 * untaught
+
+
+def test_copied_states_reach_through_a_chain_of_sources():
+    """Each layer reads the gaps and angles of the target's own state."""
+    mapping, position = (
+        named_mapping("all", LARGE, MIDDLE),
+        scatter(np.random.default_rng(6), LARGE),
+    )
+    state, everyone = np.array(naive.state(*position)), (0, 1, 2, 3)
+    q = ValueFunction(LARGE, starts.prior(blank(LARGE), CHAINED, mapping))
+    assert {each.watched for layer in q.layers for each in layer.instances} == {everyone}
+    save_q(Path("q.npz"), q)
+    tiles = assemble(Policy(LEARNED, keepaway.load_q("q.npz")), LARGE, 0).q
+    compiled(evaluate)(tiles, 0, scene_of(*position))
+    instances = [each for layer in q.layers for each in layer.instances]
+    for instance, term, read in zip(instances, tiles.terms, tiles.states, strict=True):
+        mates, end = np.array(instance.mates), term["variables"]
+        assert read[end - 2 * len(mates) : end] == pytest.approx(
+            state[[*17 + mates, *21 + mates]], abs=1e-5
+        )
+
+
+def test_the_reading_is_an_option_of_a_mapping():
+    def rows(**options):
+        run = keepaway.train("4v3", backend="sim", episodes=50, source="best-3v2", **options)
+        return run.episodes.ends.tolist()
+
+    own = ROOT / "mappings/4v3-from-3v2-own.toml"
+    assert rows() == rows(mapping=ROOT / "mappings/4v3-from-3v2.toml") != rows(states="own")
+    assert rows(mapping=own) == rows(mapping="all", states="own") != rows(mapping="all")
+    with pytest.raises(keepaway.InputError, match="its states are own"):
+        rows(mapping=own, states="copied")
+
+
+@pytest.mark.parametrize("is_stated", [True, False])
+def test_keepers_who_learned_nothing_do_not_count(is_stated):
+    (layer,) = SOURCE.layers
+    table = layer.table.copy()
+    table[2] = 7 * is_stated  # Weight copying leaves them a table that is not blank.
+    save_q(Path("q.npz"), ValueFunction(SMALL, (replace(layer, table=table),), (2,)))
+    if not is_stated:
+        arrays = dict(np.load("q.npz"))
+        np.savez("q.npz", **arrays | {"header": str(arrays["header"]).replace("untrained", "x")})
+    q, expected = keepaway.load_q("q.npz"), table[:2].mean(axis=0)
+    assert np.array_equal(q.mean().layers[0].table[0], expected)
+    assert np.array_equal(q.for_whole_team().layers[0].table, [*table[:2], expected])
 
 
 @pytest.mark.parametrize(
     ("name", "count", "arguments"),
     [
-        ("4v3-from-3v2", 9, ["4v3", "3v2"]),
-        ("5v4-from-3v2", 36, ["5v4", "3v2"]),
-        ("5v4-from-4v3", 16, ["5v4", "4v3"]),
+        ("4v3-from-3v2", 3, ["4v3", "3v2"]),
+        ("5v4-from-3v2", 6, ["5v4", "3v2"]),
+        ("5v4-from-4v3", 4, ["5v4", "4v3"]),
         ("4v3-from-3v2-single", 1, ["4v3", "3v2", "--single"]),
+        ("4v3-from-3v2-all", 9, ["4v3", "3v2", "--all"]),
+        ("4v3-from-3v2-own", 9, ["4v3", "3v2", "--all", "--own"]),
     ],
 )
 def test_the_mapping_files_are_what_the_command_prints(name, count, arguments, capsys):

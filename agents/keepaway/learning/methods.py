@@ -28,8 +28,8 @@ class Method:
 
 # The mappings and the rates won launch/tuning.toml.
 METHODS = {
-    "sarsa": Method("blank", EPSILON_GREEDY, None, 0.5, 0.03, 3, needs_source=False),
-    "advice": Method("blank", EPSILON_ADVICE, "nearest", 0.5, 0.03, 3),
+    "sarsa": Method("blank", EPSILON_GREEDY, None, 1, 0.03, 1, needs_source=False),
+    "advice": Method("blank", EPSILON_ADVICE, "nearest", 1.5, 0.003, 0.5),
     "copy": Method("copy", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
     "reuse": Method("prior", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
     "prior": Method("prior", EPSILON_GREEDY, "nearest", 0.125, 0.03, 3),
@@ -37,6 +37,6 @@ METHODS = {
 }
 BEST_METHOD = "tied"
 # A source is plain SARSA, with the settings whose advice did best.
-SOURCE_SETTINGS = {"alpha": 0.25, "epsilon": 0.05, "fade_hours": 0}
+SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.1, "fade_hours": 3}
 # For a learner of the user's own, which nothing was tuned for.
 UNTUNED = Method("blank", EPSILON_GREEDY, "nearest", 0.125, 0.01, 0, needs_source=False)

@@ -63,9 +63,8 @@ def write_report(
                 _save(folder / _FIGURE_FOLDER / f"{stem}.svg", svg)
                 _save(folder / _FIGURE_FOLDER / f"{stem}.pdf", render(figure, "pdf"))
     if with_files:
-        for path in (
-            folder / _FIGURE_FOLDER
-        ).iterdir():  # Those of an earlier report would mislead.
+        # Those of an earlier report would mislead.
+        for path in (folder / _FIGURE_FOLDER).glob("*"):
             if _FIGURE_FILE.fullmatch(path.name) and path.stem not in figures:
                 path.unlink()
         write_text(folder / _CSV, as_csv(studies))
