@@ -143,7 +143,7 @@ def test_bad_options_leave_no_folder(arguments, cause, refused):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("mapping 11v11 6v5", "limit is 10,000"),
+        ("mapping 11v11 6v5 --all", "limit is 10,000"),
         ("join goalies 3v2", "keepers or takers"),
         ("join keepers 3v2 --players 4", "1 to 3"),
         ("join keepers 3v2 --port 70000", "port"),

@@ -30,7 +30,7 @@ def same_run(one, other):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_resumes_to_the_rows_of_an_unbroken_one(stop):
     assert command(*TRAIN, "--hours", 20, "--out", "whole") == 0
-    for episodes in (1, 3000, 6000):
+    for episodes in (1, 1500, 3000):
         arguments = [
             sys.executable,
             "-c",

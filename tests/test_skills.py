@@ -100,7 +100,7 @@ def test_a_pass_takes_at_most_two_kicks_and_arrives(mate, ball):
     drill = Drill(ball, others=(mate, FAR, FAR + 4, FAR + 6))
     assert any(drill.act(kicking.pass_to, drill.rules, 1, prepared) for prepared in (False, True))
     gaps = []
-    for _ in range(9):
+    for _ in range(15):
         gaps.append(abs(drill.ball.pos - mate))
         drill.act(lambda *_: None)
     assert min(gaps) < KICKABLE

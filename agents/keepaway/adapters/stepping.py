@@ -46,8 +46,6 @@ class EnvSettings:
     ) -> Self:
         if not 1 <= max_cycles <= FOREVER:
             raise InputError(f"max_cycles should be at least 1, not {max_cycles}")
-        if render_mode not in (None, *METADATA["render_modes"]):
-            raise InputError(f"render_mode is 'rgb_array' or None, not {render_mode!r}")
         known = [*GameSettings.model_fields, *BackendSettings.model_fields, "max_cycles"]
         for name in options.keys() - known:
             raise InputError(f"an environment takes no {name!r}; {suggest(name, known)}")
@@ -67,6 +65,8 @@ class EnvSettings:
     def draw(self, frame: Frame) -> NDArray[np.uint8]:
         from keepaway.replays.animation import picture
 
+        if self.render_mode not in METADATA["render_modes"]:
+            raise InputError(f"render_mode is 'rgb_array' or None, not {self.render_mode!r}")
         return np.array(picture(self.settings.game.field, frame))
 
 

@@ -49,13 +49,19 @@ def step_all(
         # To start anew is to hold until the episode is lost, then play until someone decides.
         abandoning = starts_anew and match[0].players.waiting
         while True:
-            if (keeper := next_open(decisions)) != UNANSWERED:
-                decisions.by_player[keeper].action = HOLD if starts_anew else step.action
-            time, _, waiting = play(match, agent, ended, until, episodes)
+            _answer_next(decisions, HOLD if starts_anew else step.action)
+            waiting = play(match, agent, ended, until, episodes)[2]
             abandoning = abandoning and waiting
             if not starts_anew or (waiting and not abandoning):
                 break
-        _report(step, decisions, time)
+        _report(step, decisions, match[0].world.time)
+
+
+@kernel
+def _answer_next(decisions: Decisions, action: int) -> None:
+    keeper = next_open(decisions)
+    if keeper != UNANSWERED:
+        decisions.by_player[keeper].action = action
 
 
 @kernel

@@ -51,13 +51,13 @@ class TrialCache:
 
 def perform(job: Job, source: bytes | None, scratch: Path | None) -> _Outcome:
     """What a worker does. Everything comes and goes as values, so no disk is shared."""
-    if job.settings.policy and job.settings.learn:
-        reload_if_edited(job.settings.policy.partition(":")[0])
     if code_key(job.settings) != job.code:
         raise KeepawayError(
             "a worker has other code: install the same keepaway, Numba and learners on all,"
             " and edit none during a study"
         )
+    if job.settings.policy and job.settings.learn:
+        reload_if_edited(job.settings.policy.partition(":")[0])
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         folder, q = Path(name), None
         if source:
