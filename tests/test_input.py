@@ -192,6 +192,8 @@ def test_bad_mappings(old, new, cause, refused):
     [
         ("hour = 3", "did you mean 'hours'"),
         ("hours = nan", "hours"),
+        ("hours =\N{NO-BREAK SPACE}3", "line 5, column 8): 'hours =\\xa03'"),
+        ("format = '1'", "format should be a whole number from 1, not '1'"),
         ("hours = true", "should be a number"),
         ("[settings]\nalpah = 0.1", "did you mean 'alpha'"),
         ("[source]\ntasks = '5v4'", "smaller"),

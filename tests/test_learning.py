@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -167,21 +169,16 @@ def test_advice_gives_a_jump_start_and_is_counted(source):
     assert plain.record["advice_taken"] == 0
 
 
-def test_with_the_defaults_advice_starts_ahead_fades_and_improves():
-    def start_and_end(run):
-        ends, holds = run.episodes.ends, run.episodes.hold_seconds
-        return holds[ends <= 36_000].mean(), holds[ends > 12 * 36_000].mean()
-
-    outcome = keepaway.run("4v3", backend="sim", hours=16, out="a")
-    totals = outcome.target.tallies
-    first, last = totals[10], totals[160] - totals[120]
-    assert last[2] / last[1] < first[2] / first[1] / 2
-    start, end = start_and_end(outcome.target)
-    plain_start, plain_end = start_and_end(keepaway.Run.load("a/sarsa"))
-    assert end > max(start, 0.97 * plain_end)
-    assert start > 1.5 * plain_start
-    assert outcome.verdict.startswith("Transfer helped here")
-    assert f"{start / plain_start - 1:.0%} longer than plain SARSA" in outcome.verdict
+def test_with_the_defaults_advice_starts_ahead_fades_and_keeps_up():
+    Path("e.toml").write_text(
+        'tasks = "4v3"\nbackend = "sim"\nhours = 20\nseeds = 3\nmethods = ["sarsa", "advice"]'
+    )
+    plain, advised = keepaway.compare("e.toml").studies[0].measures
+    late = advised.hours > 16
+    assert advised.advice.mean[late].mean() < advised.advice.mean[0] / 2
+    assert advised.start.mean > 1.5 * plain.start.mean
+    ours, theirs = (each.levels.mean[late].mean() for each in (advised, plain))
+    assert ours > max(1.1 * advised.start.mean, 0.97 * theirs)
 
 
 def test_a_seed_gives_the_same_rows_whatever_is_recorded():

@@ -118,13 +118,20 @@ def test_every_method_chains_and_its_file_stands_alone(method, source):
     large = keepaway.train("5v4", backend="sim", hours=0.5, method=method, source=middle.folder)
     middle.weights.unlink()
     q = keepaway.load_q(large.weights)
-    save_q(Path("zeros.npz"), replace(q, layers=(blank(LARGE),)))
+    save_q(Path("zeros.npz"), ValueFunction(LARGE, (blank(LARGE),)))
     own, untaught = (
         keepaway.evaluate("5v4", path, backend="sim", episodes=2000).mean_hold_seconds
         for path in (large.weights, "zeros.npz")
     )
     assert (q.task, q.origin.hours) == (LARGE, 4)
     assert own > 1.1 * untaught
+
+
+def test_a_q_file_plays_with_the_advice_that_its_keepers_still_took():
+    run = keepaway.train("5v4", backend="sim", hours=1, source="best-3v2")
+    frozen = keepaway.evaluate("5v4", run.weights, backend="sim", hours=3)
+    assert frozen.record["advice_rate"] > 0.9
+    assert frozen.mean_hold_seconds > 0.93 * run.mean_hold_seconds
 
 
 def test_copied_states_reach_through_a_chain_of_sources():

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from keepaway.api.options import Handling
+from keepaway.api.options import CommandOptions
 from keepaway.api.outcomes import Outcome
 from keepaway.api.requests import Request, requested
 from keepaway.core.errors import InputError
@@ -65,7 +65,7 @@ def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome
         return Outcome(target, found, report, sentence)
 
 
-def _trains_source(values: dict[str, Any], handling: Handling, given: object) -> bool:
+def _trains_source(values: dict[str, Any], handling: CommandOptions, given: object) -> bool:
     if given or str(values["method"]).strip().lower() == "sarsa":
         return False
     if handling.resume and handling.out and (handling.out / CHECKPOINT).exists():

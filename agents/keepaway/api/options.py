@@ -22,7 +22,7 @@ PathLike: TypeAlias = str | Path
 _Count: TypeAlias = Annotated[int, Limits(ge=1), Number]
 
 
-class Handling(Yardsticks):
+class CommandOptions(Yardsticks):
     """How a command goes about its work."""
 
     out: Annotated[
@@ -52,7 +52,7 @@ class Handling(Yardsticks):
     observer: Callable[..., None] | None = None  # Only in Python: it is told of progress.
 
 
-OPTIONS = Experiment.model_fields | Settings.model_fields | Handling.model_fields
+OPTIONS = Experiment.model_fields | Settings.model_fields | CommandOptions.model_fields
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ COMMANDS = {
 }
 
 
-def sort_options(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any], Handling]:
+def sort_options(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any], CommandOptions]:
     """The settings that were given, unchecked, and the rest. None counts as not given."""
     given = {name: value for name, value in options.items() if value is not None}
     taken = COMMANDS[command].options
@@ -102,5 +102,5 @@ def sort_options(command: str, options: Mapping[str, Any]) -> tuple[dict[str, An
         if name in OPTIONS:
             raise InputError(f"{command} takes no {name}")
         raise InputError(f"unknown option {name!r}; {suggest(name, taken)}")
-    handling = {name: given.pop(name) for name in given.keys() & Handling.model_fields.keys()}
-    return given, Handling.check(handling)
+    handling = {name: given.pop(name) for name in given.keys() & CommandOptions.model_fields.keys()}
+    return given, CommandOptions.check(handling)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from keepaway.api.options import COMMANDS, Handling, sort_options
+from keepaway.api.options import COMMANDS, CommandOptions, sort_options
 from keepaway.backends.choice import check_available
 from keepaway.backends.programs import find_monitor
 from keepaway.core.errors import InputError
@@ -22,7 +22,7 @@ from keepaway.runs.settings import Settings
 _log = logging.getLogger(__name__)
 
 
-def requested(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any], Handling]:
+def requested(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any], CommandOptions]:
     """What is not given comes from the run that is resumed, or else from the command's defaults."""
     given, handling = sort_options(command, options)
     fallback = dict(COMMANDS[command].defaults)
@@ -55,11 +55,11 @@ class Request:
     """What is to be played, and how."""
 
     settings: Settings
-    handling: Handling
+    handling: CommandOptions
     learner: type[Learner] | None
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], handling: Handling) -> Self:
+    def of(cls, values: Mapping[str, Any], handling: CommandOptions) -> Self:
         values = dict(values)
         learner = values["policy"] if isinstance(values.get("policy"), type) else None
         if learner:

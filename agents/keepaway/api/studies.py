@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from keepaway.api.options import Handling, PathLike, sort_options
+from keepaway.api.options import CommandOptions, PathLike, sort_options
 from keepaway.api.outcomes import Comparison
 from keepaway.backends.choice import check_available
 from keepaway.backends.starting import compile_backend
@@ -51,7 +51,7 @@ def compare(file: PathLike, **options: Any) -> Comparison:
         write_index(folder, path, experiment, rows, failures)
         comparison = None
         if not all(failures):
-            comparison = _report([folder], Handling(), path.name, folder)
+            comparison = _report([folder], CommandOptions(), path.name, folder)
         # A step size that diverges is a result. Anything else is for the user to mend.
         for failure in failures:
             if failure and not (comparison and isinstance(failure, DivergedError)):
@@ -98,7 +98,7 @@ def report(paths: PathLike | Iterable[PathLike], **options: Any) -> Comparison:
 
 
 def _report(
-    paths: list[Path], handling: Handling, title: str, folder: Path, mark: str | None = None
+    paths: list[Path], handling: CommandOptions, title: str, folder: Path, mark: str | None = None
 ) -> Comparison:
     arms, notes = gather(paths, handling.span)
     studies = study(arms, handling, handling.span)

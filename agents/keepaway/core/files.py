@@ -24,7 +24,7 @@ def check_size(path: Path, megabytes: int, size: int | None = None) -> None:
 
 def check_format(path: Path, found: object, newest: int) -> None:
     if not isinstance(found, int) or found < 1:
-        raise InputError(f"{path}: has no valid format version")
+        raise InputError(f"{path}: its format should be a whole number from 1, not {found!r:.20}")
     if found > newest:
         raise InputError(
             f"{path}: format {found} is newer than this release reads ({newest}); upgrade keepaway"

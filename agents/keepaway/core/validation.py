@@ -1,6 +1,7 @@
 """Checking what users write, with one clear line for the first fault."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -44,7 +45,7 @@ class Checked(BaseModel):
         except ValidationError as error:
             fault = error.errors()[0]
         steps = [f"#{step + 1}" if isinstance(step, int) else step for step in fault["loc"]]
-        cause = fault["msg"].removeprefix("Value error, ")
+        cause = fault["msg"].removeprefix("Value error, ").replace("Field required", "is missing")
         if fault["type"] not in ("value_error", "missing"):
             cause = f"{cause.removeprefix('Input ')}, not {fault['input']!r:.60}"
         raise InputError(": ".join(str(part) for part in (origin, " ".join(steps), cause) if part))
@@ -52,9 +53,13 @@ class Checked(BaseModel):
 
 def read_toml(path: Path, version: int) -> dict[str, Any]:
     """The file's keys, less its optional `format`."""
+    text = read_text(path, MAX_TOML_MEGABYTES)
     try:
-        values = tomllib.loads(read_text(path, MAX_TOML_MEGABYTES))
+        values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        # The line as Python shows it, since the fault may be a character that cannot be seen.
+        at = re.search(r"at line (\d+)", str(error))
+        line = f": {text.split(chr(10))[int(at[1]) - 1]!r:.60}" if at else ""
+        raise InputError(f"{path}: not valid TOML: {error}{line}") from None
     check_format(path, values.pop("format", 1), version)
     return values

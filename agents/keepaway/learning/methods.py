@@ -19,24 +19,33 @@ class Method:
     alpha: float
     epsilon: float
     fade_hours: float
-    needs_source: bool = True
 
     @property
     def takes_one_instance(self) -> bool:
         return self.mapping == "single"
 
 
-# The mappings and the rates won launch/tuning.toml.
+# The mappings and the rates won the search in launch/tuning/.
 METHODS = {
-    "sarsa": Method("blank", EPSILON_GREEDY, None, 1, 0.03, 1, needs_source=False),
-    "advice": Method("blank", EPSILON_ADVICE, "nearest", 1.5, 0.003, 0.5),
+    "sarsa": Method("blank", EPSILON_GREEDY, None, 1, 0.03, 1),
+    "advice": Method("blank", EPSILON_ADVICE, "nearest", 1.5, 0.001, 0.5),
     "copy": Method("copy", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
     "reuse": Method("prior", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
-    "prior": Method("prior", EPSILON_GREEDY, "nearest", 0.125, 0.03, 3),
-    "tied": Method("tied", EPSILON_GREEDY, "nearest", 0.125, 0.03, 3, needs_source=False),
+    "prior": Method("prior", EPSILON_GREEDY, "nearest", 0.25, 0.001, 1),
+    "tied": Method("tied", EPSILON_GREEDY, "nearest", 0.125, 0.001, 3),
+}
+# Those that can do without a source, which takes other rates.
+WITHOUT_SOURCE = {
+    "sarsa": METHODS["sarsa"],
+    "tied": Method("tied", EPSILON_GREEDY, None, 0.5, 0.01, 0.5),
 }
 BEST_METHOD = "tied"
 # A source is plain SARSA, with the settings whose advice did best.
 SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.1, "fade_hours": 3}
 # For a learner of the user's own, which nothing was tuned for.
-UNTUNED = Method("blank", EPSILON_GREEDY, "nearest", 0.125, 0.01, 0, needs_source=False)
+UNTUNED = Method("blank", EPSILON_GREEDY, "nearest", 0.125, 0.01, 0)
+
+
+def preset(name: str | None, *, has_source: bool) -> Method:
+    table = METHODS if has_source else METHODS | WITHOUT_SOURCE
+    return table.get(str(name), UNTUNED)

@@ -10,8 +10,8 @@ from keepaway.core.errors import InputError
 from keepaway.core.validation import suggest
 from keepaway.learning.assembly import Policy, Rates
 from keepaway.learning.learners import Learner, import_learner, names_learner
-from keepaway.learning.methods import EPSILON_GREEDY, FIXED_POLICIES, IN_PYTHON, LEARNED
-from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.methods import EPSILON_GREEDY, FIXED_POLICIES, IN_PYTHON, LEARNED, METHODS
+from keepaway.learning.tables.layers import Guidance, Layer, ValueFunction
 from keepaway.learning.tables.qfile import SHIPPED, digest_q, find_q, load_q
 from keepaway.learning.transfer.mappings import (
     NAMED_MAPPINGS,
@@ -76,6 +76,8 @@ def _learning(settings: Settings, source: ValueFunction | None, mapping: Mapping
     blank = Layer.blank(game.task, settings.tiling, game.field, learners)
     layers = starting_layers(method.start, blank, game.field, source, mapping)
     q = ValueFunction(game.task, layers, untrained=tuple(range(learners)))
+    if source and mapping and advice:
+        q = replace(q, guidance=Guidance(str(settings.method), source.mean(), mapping))
     rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
     return Policy(LEARNED, q, advice, rates, method.rule)
 
@@ -94,9 +96,13 @@ def _fixed(settings: Settings, name: str) -> PreparedPolicy:
     q = _load(name)
     if q.task != settings.game.task:
         raise InputError(f"{name} is a Q file for {q.task}, not for {settings.task}")
-    content = digest_q(q)
+    content, policy = digest_q(q), Policy(LEARNED, q.for_whole_team())
+    if guidance := q.guidance:
+        content = digest(content, digest_q(guidance.source), digest_mapping(guidance.mapping))
+        advice, rule = advisor(guidance.source, guidance.mapping), METHODS[guidance.method].rule
+        policy = replace(policy, advisor=advice, rule=rule)
     identity = Identity(settings, {"policy": content}, {"policy": q.origin.recipe or content})
-    return PreparedPolicy(Policy(LEARNED, q.for_whole_team()), identity)
+    return PreparedPolicy(policy, identity)
 
 
 def _load(name: str) -> ValueFunction:

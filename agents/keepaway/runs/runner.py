@@ -51,8 +51,9 @@ def execute(prepared: PreparedPolicy, folder: Path, context: RunContext) -> Run:
     if (folder / CHECKPOINT).exists():
         checkpoint = load_checkpoint(folder / CHECKPOINT)
         checkpoint.check_continued_by(prepared)
-        policy = replace(prepared.policy, q=checkpoint.q or prepared.policy.q)
-        prepared = replace(prepared, policy=policy)
+        if checkpoint.q and prepared.policy.q:
+            q = replace(checkpoint.q, guidance=prepared.policy.q.guidance)
+            prepared = replace(prepared, policy=replace(prepared.policy, q=q))
     runner = _Runner(prepared, folder, context, checkpoint)
     with ExitStack() as resources:
         resources.callback(runner.writer.journals.close)

@@ -11,7 +11,7 @@ from pydantic import Field as Limits
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend, default_backend
 from keepaway.core.options import Number, Option, PathName, Word, option_of
 from keepaway.core.validation import Checked, suggest
-from keepaway.learning.methods import METHODS, UNTUNED, Method
+from keepaway.learning.methods import METHODS, UNTUNED, Method, preset
 from keepaway.learning.tables.tiling import Tiling
 from keepaway.rcss.game import CYCLES_PER_HOUR, Field, Game, Task, Vision
 
@@ -176,7 +176,7 @@ class Settings(Learning, BackendSettings, GameSettings):
     @classmethod
     def _fill_in_the_methods_defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         values = {name: value for name, value in given.items() if value is not None}
-        method = METHODS.get(str(values.get("method")).strip().lower(), UNTUNED)
+        method = preset(str(values.get("method")).strip().lower(), has_source="source" in values)
         tuned = {
             name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours", "mapping")
         }
@@ -194,7 +194,7 @@ class Settings(Learning, BackendSettings, GameSettings):
             raise ValueError(
                 f"{self.method} uses no source: choose a transfer method, such as advice"
             )
-        if self.preset.needs_source and not self.source:
+        if self.method and self.preset.mapping and not self.source:
             raise ValueError(f"{self.method} needs a source: give --source with a Q file")
         for name in sorted(self.model_fields_set - self.effective().keys()):
             condition = str(option_of(Settings.model_fields[name]).only_with)
@@ -224,7 +224,7 @@ class Settings(Learning, BackendSettings, GameSettings):
 
     @property
     def preset(self) -> Method:
-        return METHODS[self.method] if self.method else UNTUNED
+        return preset(self.method, has_source=bool(self.source))
 
     @property
     def game(self) -> Game:

@@ -20,7 +20,7 @@ _SEEDED_BACKENDS = ("sim", "mock")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundTrial:
     """One trial, as an arm of its own."""
 
     arm: Arm
@@ -42,7 +42,7 @@ class Found:
         return digest(*(trial.durations.tobytes() for trial in self.arm.trials))
 
 
-def find(paths: Sequence[Path], notes: list[str]) -> Iterator[Found]:
+def find(paths: Sequence[Path], notes: list[str]) -> Iterator[FoundTrial]:
     seen: set[Path] = set()
     for path in paths:
         places = list(_places(path, set()))
@@ -74,7 +74,7 @@ def _places(path: Path, entered: set[Path]) -> Iterator[Path]:
                 yield from _places(entry, entered)
 
 
-def found_run(run: Run) -> Found:
+def found_run(run: Run) -> FoundTrial:
     log, record = run.episodes, run.record
     try:
         # Rows may have been written since the last checkpoint.
@@ -84,7 +84,7 @@ def found_run(run: Run) -> Found:
         raise InputError(f"{run.folder / RECORD}: not a run's record") from None
 
 
-def _found(record: dict[str, Any], trial: Trial, place: Path) -> Found:
+def _found(record: dict[str, Any], trial: Trial, place: Path) -> FoundTrial:
     identity = identity_of(record, place)
     settings = identity.settings
     arm = Arm(
@@ -100,19 +100,19 @@ def _found(record: dict[str, Any], trial: Trial, place: Path) -> Found:
     )
     is_whole = trial.cycles >= settings.last_cycle or len(trial.durations) >= settings.last_episode
     has_budget = any(identity.budget.values())
-    return Found(arm, place, digest(identity.row), identity, has_budget and not is_whole)
+    return FoundTrial(arm, place, digest(identity.row), identity, has_budget and not is_whole)
 
 
-def _found_log(path: Path, group: Path) -> Found:
+def _found_log(path: Path, group: Path) -> FoundTrial:
     log = read_kwy(path)
     durations = log.ends - log.starts
     game = {"task": log.task and str(log.task), "field": log.field and str(log.field)}
     name = group.resolve().name.removesuffix(".gz").removesuffix(".kwy")
     arm = Arm(game, name, "unknown", [Trial(durations, int(durations.sum()))], None)
-    return Found(arm, path, digest(str(group.resolve()), game))
+    return FoundTrial(arm, path, digest(str(group.resolve()), game))
 
 
-def _in_comparison(folder: Path, notes: list[str]) -> Iterator[Found]:
+def _in_comparison(folder: Path, notes: list[str]) -> Iterator[FoundTrial]:
     index = read_index(folder)
     # A report that was set aside lies inside the folder that holds its trials.
     cache = TrialCache(folder if (folder / TRIALS).exists() else folder.resolve().parent)
@@ -124,7 +124,7 @@ def _in_comparison(folder: Path, notes: list[str]) -> Iterator[Found]:
                 arm = Arm(
                     dict(entry["game"]), name, entry["backend"], [], hours, failure=entry["failure"]
                 )
-                yield Found(arm, folder, f"{folder} {number}")
+                yield FoundTrial(arm, folder, f"{folder} {number}")
                 continue
             keys = [key for key in entry["trials"].values() if cache.has(key)]
             if len(keys) < len(entry["trials"]):

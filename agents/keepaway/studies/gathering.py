@@ -8,13 +8,13 @@ from pathlib import Path
 from keepaway.core.errors import InputError
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.studies.arms import SAME_SPAN, Arm, tables
-from keepaway.studies.finding import Found, find
+from keepaway.studies.finding import FoundTrial, find
 
 
 def gather(paths: Sequence[Path], hours: float | None = None) -> tuple[list[Arm], list[str]]:
     """The rows, and notes for the reader. With `hours`, only trials that lasted so long count."""
     notes: list[str] = []
-    by_row: dict[str, list[Found]] = defaultdict(list)
+    by_row: dict[str, list[FoundTrial]] = defaultdict(list)
     for found in find(paths, notes):
         if found.arm.failure:
             notes.append(f"{found.arm.name} in {found.arm.task} failed: {found.arm.failure}.")
@@ -35,9 +35,9 @@ def gather(paths: Sequence[Path], hours: float | None = None) -> tuple[list[Arm]
     return _named([_pooled(row) for row in rows], rows, hours), list(dict.fromkeys(notes))
 
 
-def _by_budget(trials: list[Found], notes: list[str]) -> Iterable[list[Found]]:
+def _by_budget(trials: list[FoundTrial], notes: list[str]) -> Iterable[list[FoundTrial]]:
     """A trial that was cut short would shorten the span of the whole ones beside it."""
-    groups: dict[str, list[Found]] = defaultdict(list)
+    groups: dict[str, list[FoundTrial]] = defaultdict(list)
     for found in trials:
         groups[str(found.identity and found.identity.budget)].append(found)
     for group in groups.values():
@@ -53,7 +53,7 @@ def _by_budget(trials: list[Found], notes: list[str]) -> Iterable[list[Found]]:
         yield [replace(f, arm=replace(f.arm, episodes=None)) if f.is_cut_short else f for f in kept]
 
 
-def _longest(group: list[Found]) -> list[Found]:
+def _longest(group: list[FoundTrial]) -> list[FoundTrial]:
     """With no budget to go by: those nearly as long as any, in hours or in episodes."""
     hours = max(found.arm.hours for found in group)
     episodes = max(len(found.arm.trials[0].durations) for found in group)
@@ -65,8 +65,8 @@ def _longest(group: list[Found]) -> list[Found]:
     ]
 
 
-def _without_repeats(row: list[Found], notes: list[str]) -> list[Found]:
-    firsts: dict[str, Found] = {}
+def _without_repeats(row: list[FoundTrial], notes: list[str]) -> list[FoundTrial]:
+    firsts: dict[str, FoundTrial] = {}
     for found in row:
         if (first := firsts.setdefault(found.play, found)) is not found:
             seed = f"seed {found.identity.settings.seed}" if found.identity else "the episodes"
@@ -76,7 +76,7 @@ def _without_repeats(row: list[Found], notes: list[str]) -> list[Found]:
     return list(firsts.values())
 
 
-def _pooled(row: list[Found]) -> Arm:
+def _pooled(row: list[FoundTrial]) -> Arm:
     """Sources with a budget in episodes differ in their hours."""
     known = [found.arm.source_hours for found in row if found.arm.source_hours is not None]
     hours = round(sum(known) / len(known), 6) if len(known) == len(row) else None
@@ -84,7 +84,7 @@ def _pooled(row: list[Found]) -> Arm:
     return replace(row[0].arm, trials=trials, source_hours=hours)
 
 
-def _named(arms: list[Arm], rows: list[list[Found]], hours: float | None) -> list[Arm]:
+def _named(arms: list[Arm], rows: list[list[FoundTrial]], hours: float | None) -> list[Arm]:
     """Rows of one table that share a name are told apart by the settings in which they differ."""
     firsts = {id(arm): row[0] for arm, row in zip(arms, rows, strict=True)}
     names = {}
@@ -102,7 +102,7 @@ def _named(arms: list[Arm], rows: list[list[Found]], hours: float | None) -> lis
     return [replace(arm, name=names.get(id(arm), arm.name)) for arm in arms]
 
 
-def _details(alike: list[Found]) -> list[str]:
+def _details(alike: list[FoundTrial]) -> list[str]:
     identities = [found.identity for found in alike if found.identity]
     if len(identities) == len(alike):
         rows = [identity.row for identity in identities]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepaway.learning.tables.tiling import Tiling
-from keepaway.learning.transfer.mappings import Instance, whole
+from keepaway.learning.transfer.mappings import Instance, Mapping, whole
 from keepaway.rcss.game import Field, Task
 
 
@@ -36,6 +36,15 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Guidance:
+    """What a rule consults beside Q. Keepers who still take advice would play worse without it."""
+
+    method: str  # Whose rule it is.
+    source: "ValueFunction"
+    mapping: Mapping
+
+
+@dataclass(frozen=True)
 class ValueFunction:
     """Q(s, a) for one task, in cycles. The first layer is over the whole task."""
 
@@ -43,6 +52,7 @@ class ValueFunction:
     layers: tuple[Layer, ...]
     untrained: tuple[int, ...] = ()  # Keepers who have learned nothing, as when others played them.
     origin: Origin = Origin()
+    guidance: Guidance | None = None
 
     @property
     def learners(self) -> int:
@@ -54,7 +64,7 @@ class ValueFunction:
         layers = tuple(
             replace(layer, table=self._mean_table(layer), rate=0.0) for layer in self.layers
         )
-        return replace(self, layers=layers, untrained=())
+        return replace(self, layers=layers, untrained=(), guidance=None)
 
     def for_whole_team(self) -> Self:
         """With that mean for each keeper who has learned nothing."""

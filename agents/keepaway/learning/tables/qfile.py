@@ -1,5 +1,6 @@
 """Q files: a value function with all that is needed to read it. See docs/formats.md."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,10 @@ from keepaway.core.archive import Arrays, load_archive, save_archive
 from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.validation import suggest
-from keepaway.learning.tables.layers import Layer, Origin, ValueFunction
+from keepaway.learning.methods import METHODS
+from keepaway.learning.tables.layers import Guidance, Layer, Origin, ValueFunction
 from keepaway.learning.tables.tiling import Tiling
-from keepaway.learning.transfer.mappings import Instance, check_count
+from keepaway.learning.transfer.mappings import Instance, check_count, mapping_keys, parse_mapping
 from keepaway.rcss.game import Task
 
 FORMAT = 2
@@ -22,6 +24,7 @@ SHIPPED = Path(__file__).parent.parent / "shipped"
 
 _KIND = "Q file"
 _MAX_LAYERS = 64
+_OF_SOURCE = "source_"
 _ORIGIN = TypeAdapter(Origin)
 
 
@@ -54,7 +57,13 @@ def digest_q(q: ValueFunction) -> str:
 
 def pack(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
     header, arrays = _pack_values(q)
-    return header | {"untrained": q.untrained, "origin": asdict(q.origin)}, arrays
+    header |= {"untrained": q.untrained, "origin": asdict(q.origin)}
+    if guidance := q.guidance:
+        source, of_source = pack(guidance.source)
+        mapping = mapping_keys(guidance.mapping)
+        header["guidance"] = {"method": guidance.method, "source": source, "mapping": mapping}
+        arrays |= {_OF_SOURCE + name: array for name, array in of_source.items()}
+    return header, arrays
 
 
 def _pack_values(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
@@ -92,7 +101,19 @@ def unpack(header: dict[str, Any], arrays: Arrays, path: Path) -> ValueFunction:
         raise InputError(f"{path}: {error}") from None
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{path}: its tables do not fit its header") from None
-    return ValueFunction(task, layers, untrained, origin)
+    guidance = _guidance(task, header["guidance"], arrays, path) if "guidance" in header else None
+    return ValueFunction(task, layers, untrained, origin, guidance)
+
+
+def _guidance(task: Task, entry: Any, arrays: Arrays, path: Path) -> Guidance:
+    with suppress(KeyError, TypeError):
+        names = (name for name in arrays if name.startswith(_OF_SOURCE))
+        of_source = {name.removeprefix(_OF_SOURCE): arrays[name] for name in names}
+        source = unpack(entry["source"], of_source, path)
+        mapping = parse_mapping(entry["mapping"], path)
+        if entry["method"] in METHODS and (mapping.target, mapping.source) == (task, source.task):
+            return Guidance(entry["method"], source, mapping)
+    raise InputError(f"{path}: its source does not fit its header")
 
 
 def _layer(task: Task, index: int, entry: dict[str, Any], arrays: Arrays) -> Layer:

@@ -1,11 +1,12 @@
 """Which instances of a smaller source task are found in a target task."""
 
 import math
+import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import StrictInt
 
@@ -113,7 +114,18 @@ class _WrittenMapping(Checked):
 
 def read_mapping(path: Path, states: States | None = None) -> Mapping:
     """`states` is for a file that does not say."""
-    written = _WrittenMapping.check(read_toml(path, FORMAT), path)
+    return parse_mapping(read_toml(path, FORMAT), path, states)
+
+
+def mapping_keys(mapping: Mapping) -> dict[str, Any]:
+    """As a mapping file holds them."""
+    values = tomllib.loads(format_mapping(mapping))
+    del values["format"]
+    return values
+
+
+def parse_mapping(keys: dict[str, Any], path: Path, states: States | None = None) -> Mapping:
+    written = _WrittenMapping.check(keys, path)
     try:
         target, source = Task.parse(written.target), Task.parse(written.source)
         check_smaller(target, source)

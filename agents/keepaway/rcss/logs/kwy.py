@@ -97,7 +97,7 @@ def read_kwy(path: str | Path) -> EpisodeLog:
     if bad := _BAD_LINE.search(text):
         line = text.count("\n", 0, bad.start()) + 1
         raise InputError(
-            f"{path}: line {line} is not 'episode start end cycles o|t': {bad[0]!r:.60}"
+            f"{path}: line {line} is not 'episode start end cycles letter': {bad[0]!r:.60}"
         )
     numbers = " ".join(re.sub("#.*", "", text).split("\N{NO-BREAK SPACE}"))
     rows = np.fromstring(numbers.translate(_LETTER_CODES).strip(), np.int64, sep=" ")
