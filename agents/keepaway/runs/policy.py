@@ -11,7 +11,7 @@ from keepaway.core.validation import suggest
 from keepaway.learning.assembly import Policy, Rates
 from keepaway.learning.learners import Learner, import_learner, names_learner
 from keepaway.learning.methods import EPSILON_GREEDY, FIXED_POLICIES, IN_PYTHON, LEARNED, METHODS
-from keepaway.learning.tables.layers import Guidance, Layer, ValueFunction
+from keepaway.learning.tables.layers import Guidance, Layer, Origin, ValueFunction
 from keepaway.learning.tables.qfile import SHIPPED, digest_q, find_q, load_q
 from keepaway.learning.transfer.mappings import (
     NAMED_MAPPINGS,
@@ -107,7 +107,7 @@ def _fixed(settings: Settings, name: str) -> PreparedPolicy:
 
 def _load(name: str) -> ValueFunction:
     q = load_q(name)
-    return q if q.origin.hours else replace(q, origin=origin_from_folder(find_q(name)))
+    return q if q.origin != Origin() else replace(q, origin=origin_from_folder(find_q(name)))
 
 
 def digest_mapping(mapping: Mapping) -> str:
