@@ -18,8 +18,9 @@ STORED = Path(__file__).with_name("recordings")
 
 @pytest.fixture
 def run():
+    learning = {"alpha": 0.125, "epsilon": 0.01, "fade_hours": 0, "mapping": "all", "states": "own"}
     return keepaway.train(
-        "4v3", backend="sim", episodes=12, field="28x22", source="best-3v2", out="a"
+        "4v3", backend="sim", episodes=12, field="28x22", source="best-3v2", out="a", **learning
     )
 
 

@@ -7,7 +7,7 @@ from keepaway.api.options import CommandOptions
 from keepaway.api.outcomes import Outcome
 from keepaway.api.requests import Request, requested
 from keepaway.core.errors import InputError
-from keepaway.learning.methods import BEST_METHOD, SOURCE_SETTINGS
+from keepaway.learning.methods import BEST_METHOD, SOURCE_HOURS, SOURCE_SETTINGS
 from keepaway.learning.tables.qfile import FILE_NAME
 from keepaway.learning.transfer.mappings import NAMED_MAPPINGS, read_mapping
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
@@ -20,7 +20,6 @@ from keepaway.runs.policy import choose_mapping, prepare_policy, rehearse
 from keepaway.runs.results import Run
 from keepaway.runs.runner import RunContext, execute
 from keepaway.runs.settings import Learning, Settings
-from keepaway.studies.experiment import SOURCE_HOURS
 from keepaway.studies.finding import found_run
 from keepaway.studies.statistics import study
 

@@ -14,9 +14,10 @@ from pydantic import Field as Limits
 from keepaway.core.errors import InputError
 from keepaway.core.options import Number, Option
 from keepaway.core.validation import suggest
+from keepaway.learning.methods import SOURCE_HOURS
 from keepaway.rcss.parameters import DEFAULT_PORT, LOOPBACK
 from keepaway.runs.settings import BackendSettings, GameSettings, Hours, Learning, Settings
-from keepaway.studies.experiment import SOURCE_HOURS, Experiment, Yardsticks
+from keepaway.studies.experiment import Experiment, Yardsticks
 
 PathLike: TypeAlias = str | Path
 _Count: TypeAlias = Annotated[int, Limits(ge=1), Number]

@@ -40,8 +40,9 @@ WITHOUT_SOURCE = {
     "tied": Method("tied", EPSILON_GREEDY, None, 0.5, 0.01, 0.5),
 }
 BEST_METHOD = "tied"
-# A source is plain SARSA, with the settings whose advice did best.
-SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.1, "fade_hours": 3}
+# A source is plain SARSA, with the settings and the length whose advice did best.
+SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.3, "fade_hours": 3}
+SOURCE_HOURS = 20.0
 # For a learner of the user's own, which nothing was tuned for.
 UNTUNED = Method("blank", EPSILON_GREEDY, "nearest", 0.125, 0.01, 0)
 

@@ -11,7 +11,7 @@ from keepaway.backends.choice import Backend
 from keepaway.core.errors import InputError
 from keepaway.core.options import Number, Option, Word
 from keepaway.core.validation import Checked, read_toml, refuse_unknown, suggest
-from keepaway.learning.methods import FIXED_POLICIES, METHODS
+from keepaway.learning.methods import FIXED_POLICIES, METHODS, SOURCE_HOURS
 from keepaway.runs.settings import (
     MAX_HOURS,
     BackendSettings,
@@ -25,7 +25,6 @@ from keepaway.runs.settings import (
 
 FORMAT = 1
 MAX_TRIALS = 100_000
-SOURCE_HOURS = 10.0
 
 _Item = TypeVar("_Item")
 _Some: TypeAlias = Annotated[
