@@ -9,6 +9,7 @@ import pytest
 
 import keepaway
 from helpers import ROOT, assert_consecutive, command, record, results, rows
+from keepaway.runs.results import identity_of
 
 STORED = Path(__file__).with_name("stored")
 SMALL = "--backend sim --tilings 1 --tile-metres 6 --tile-degrees 30 --shared"
@@ -115,3 +116,11 @@ def test_comparing_again_keeps_the_stored_results():
 def test_a_stored_source_is_known_by_the_record_beside_it():
     run = keepaway.train("4v3", backend="sim", episodes=1, source="source")
     assert (run.record["source_task"], run.record["source_hours"]) == ("3v2", 1)
+
+
+def test_stored_runs_know_how_their_sources_were_learned():
+    """So that those whose sources differ only in their seeds make one row."""
+    for folder, source in (("advised", "source"), ("job", "job/source")):
+        expected = keepaway.train("4v3", backend="sim", episodes=1, source=source).record["recipes"]
+        run = keepaway.Run.load(folder)
+        assert identity_of(run.record, run.folder).recipes == expected

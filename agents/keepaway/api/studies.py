@@ -19,9 +19,10 @@ from keepaway.studies.gathering import gather
 from keepaway.studies.index import INDEX, is_of_another_file, write_index
 from keepaway.studies.jobs import RowJobs, plan_rows
 from keepaway.studies.statistics import study
-from keepaway.studies.trials import TRIALS, TrialCache, do_missing
+from keepaway.studies.trials import TrialCache, do_missing
 
 _REPORT_MARK = ".report"  # Written first, so that even half a report is known to be ours.
+_EARLIER = "earlier-"
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ def compare(file: PathLike, **options: Any) -> Comparison:
     rows = plan_rows(experiment, path)
     with locked(handling.out or _default_folder(path), path.stem) as folder:
         names = {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
-        if names and not names & {INDEX, TRIALS}:
+        if names and not names & {INDEX, f"{_EARLIER}1"}:
             raise InputError(f"{folder} already holds other files: choose another --out")
         _log.info("Backend: %s. Comparing into %s.", experiment.backend, folder)
         cache = TrialCache(folder)
@@ -76,7 +77,7 @@ def _prepare_backends(experiment: Experiment, rows: list[RowJobs], cache: TrialC
 
 
 def _set_report_aside(folder: Path) -> None:
-    names = (folder / f"earlier-{number}" for number in itertools.count(1))
+    names = (folder / f"{_EARLIER}{number}" for number in itertools.count(1))
     (aside := next(path for path in names if not path.exists())).mkdir()
     for name in (*FILES, INDEX):
         if (folder / name).exists():

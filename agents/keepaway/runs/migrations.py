@@ -16,7 +16,7 @@ from keepaway.core.errors import InputError
 from keepaway.core.files import read_text
 from keepaway.learning.methods import FIXED_POLICIES
 from keepaway.learning.tables.layers import Origin
-from keepaway.learning.tables.qfile import FILE_NAME
+from keepaway.learning.tables.qfile import FILE_NAME, digest_q, find_q, load_q
 from keepaway.learning.transfer.mappings import NAMED_MAPPINGS, Mapping, named_mapping
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
 from keepaway.runs.folder import CHECKPOINT, RECORD, SOURCE
@@ -84,9 +84,15 @@ def first_identity(record: Values[str, Any], folder: Path) -> Identity:
     with suppress(InputError):
         stored = load_archive(folder / CHECKPOINT, "checkpoint", 1)[0]["contents"]
         contents |= _upgraded_contents(stored, settings)
-    # Only a source that `run` trained in the folder is sure to be unchanged since.
-    recipe = "source_hours" in record and origin_from_folder(folder / SOURCE / FILE_NAME).recipe
-    return Identity(Settings.check(settings), contents, {"source": recipe} if recipe else {})
+    recipes = {}
+    for name in ("source", "policy"):
+        # `run` keeps its source in its own folder, which may have moved since.
+        place = folder / SOURCE if name == "source" and "source_hours" in record else record[name]
+        with suppress(InputError):
+            is_unchanged = place and digest_q(load_q(place)) == contents[name]
+            if is_unchanged and (recipe := origin_from_folder(find_q(place)).recipe):
+                recipes[name] = recipe
+    return Identity(Settings.check(settings), contents, recipes)
 
 
 def origin_from_folder(q_file: Path) -> Origin:
