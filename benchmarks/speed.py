@@ -52,7 +52,7 @@ def idle_speed(game: Game) -> float:
 
 
 def learning(task: str, backend: str, hours: float) -> list[object]:
-    source = [] if task == "3v2" else ["--source", "best-3v2"]
+    source = [] if task == "3v2" else ["--source", "best-3v2", "--mapping", "all"]
     return ["train", task, "--backend", backend, "--hours", hours, *source]
 
 

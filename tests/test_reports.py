@@ -87,10 +87,14 @@ def test_the_baseline_is_the_best_plain_sarsa_or_the_one_named():
 @pytest.mark.parametrize(
     ("holds", "opening", "figures"),
     [
-        ((8, 9), "Transfer helped here:", ("100% longer", "50% longer")),
-        ((8, 5), "Transfer helped here at the start, but hurt", ("100% longer", "17% shorter")),
-        ((4, 6), "Transfer made no clear difference", ("0% longer", "0% longer")),
-        ((3, 5), "Transfer hurt here:", ("25% shorter", "17% shorter")),
+        ((8, 9), "Transfer helped here:", ("32% longer", "100% longer", "50% longer")),
+        (
+            (8, 5),
+            "Transfer helped here at first, but",
+            ("14% longer", "100% longer", "17% shorter"),
+        ),
+        ((4, 6), "Transfer made no clear difference", ("0% longer", "0% longer", "0% longer")),
+        ((3, 5), "Transfer hurt here:", ("13% shorter", "25% shorter", "17% shorter")),
     ],
 )
 def test_the_verdict(holds, opening, figures):
@@ -99,7 +103,7 @@ def test_the_verdict(holds, opening, figures):
     sentence = verdict(study([helped, plain])[0])
     assert sentence.startswith(opening)
     assert sentence.endswith(
-        "{} than plain SARSA in the first 1 h, and {} in the last.".format(*figures)
+        "{} than plain SARSA over 4 h ({} in the first 1 h, and {} in the last).".format(*figures)
     )
 
 

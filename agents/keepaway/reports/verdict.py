@@ -1,18 +1,22 @@
 """One sentence on whether transfer helped in a single run."""
 
 import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from keepaway.studies.statistics import Measures, Study
 
 _CLEAR = 2  # Standard errors over episodes.
-# By whether transfer was clearly ahead (1), behind (-1) or neither, at the start and at the end.
+# By whether transfer was clearly ahead (1), behind (-1) or neither: over the run, and at its end.
 _OPENINGS = {
     (1, 1): "Transfer helped here",
-    (1, 0): "Transfer helped here at the start, and made no clear difference by the end",
-    (1, -1): "Transfer helped here at the start, but hurt by the end",
-    (0, 1): "Transfer helped here by the end",
+    (1, 0): "Transfer helped here",
+    (1, -1): "Transfer helped here at first, but hurt by the end",
+    (0, 1): "Transfer helped here only by the end",
     (0, 0): "Transfer made no clear difference here",
-    (-1, 1): "Transfer hurt here at the start, but helped by the end",
+    (-1, 1): "Transfer hurt here at first, but helped by the end",
 }
 
 
@@ -23,24 +27,35 @@ def verdict(study: Study) -> str:
     if target is plain:
         return "No transfer was tried here: plain SARSA takes no source."
     name = target.arm.name.replace("advice", "ε-Advice")
-    signs = tuple(_sign(target, plain, at, study.window) for at in (study.window, study.hours))
+    hours, window = study.hours, study.window
+    whole, first, last = (
+        _Lead.of(target, plain, *stretch)
+        for stretch in ((hours, hours), (window, window), (hours, window))
+    )
     source = f"{target.arm.source_hours:.3g} h of " if target.arm.source_hours else ""
     return (
-        f"{_OPENINGS.get((signs[0], signs[1]), 'Transfer hurt here')}:"
-        f" after {source}{target.arm.source_task}, {name} held the ball"
-        f" {_change(target.start.mean, plain.start.mean)} than plain SARSA in the first"
-        f" {study.window:.2g} h, and {_change(target.final.mean, plain.final.mean)} in the last."
+        f"{_OPENINGS.get((whole.sign, last.sign), 'Transfer hurt here')}:"
+        f" after {source}{target.arm.source_task}, {name} held the ball {whole} than plain SARSA"
+        f" over {hours:.3g} h ({first} in the first {window:.2g} h, and {last} in the last)."
     )
 
 
-def _sign(target: Measures, plain: Measures, at: float, window: float) -> int:
-    ours, theirs = (each.arm.trials[0].last_holds(at, window) for each in (target, plain))
-    if min(len(ours), len(theirs)) < 2:
-        return 0
-    error = math.sqrt(ours.var(ddof=1) / len(ours) + theirs.var(ddof=1) / len(theirs))
-    lead = ours.mean() - theirs.mean()
-    return int(lead > _CLEAR * error) - int(lead < -_CLEAR * error)
+@dataclass(frozen=True)
+class _Lead:
+    share: float
+    sign: int  # 0 unless it is clear.
 
+    @classmethod
+    def of(cls, target: Measures, plain: Measures, at: float, window: float) -> Self:
+        trials = [each.arm.trials[0] for each in (target, plain)]
+        ours, theirs = (float(trial.levels(np.array([at]), window)[0]) for trial in trials)
+        samples = [trial.last_holds(at, window) for trial in trials]
+        if min(map(len, samples)) < 2:
+            return cls(ours / theirs - 1, 0)
+        error = math.sqrt(sum(holds.var(ddof=1) / len(holds) for holds in samples))
+        return cls(
+            ours / theirs - 1, int(np.sign(ours - theirs)) * (abs(ours - theirs) > _CLEAR * error)
+        )
 
-def _change(ours: float, theirs: float) -> str:
-    return f"{abs(ours / theirs - 1):.0%} {'longer' if ours >= theirs else 'shorter'}"
+    def __str__(self) -> str:
+        return f"{abs(self.share):.0%} {'longer' if self.share >= 0 else 'shorter'}"
