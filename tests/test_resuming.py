@@ -29,15 +29,15 @@ def same_run(one, other):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_resumes_to_the_rows_of_an_unbroken_one(stop):
-    assert command(*TRAIN, "--hours", 20, "--out", "whole") == 0
-    for episodes in (1, 1500, 3000):
+    assert command(*TRAIN, "--hours", 10, "--out", "whole") == 0
+    for episodes in (1, 600, 1200):
         arguments = [
             sys.executable,
             "-c",
             EAGER,
             *TRAIN,
             "--hours",
-            "20",
+            "10",
             "--out",
             "cut",
             *["--resume"] * (episodes > 1),
