@@ -12,6 +12,7 @@ from keepaway.api.outcomes import Comparison
 from keepaway.backends.choice import check_available
 from keepaway.backends.starting import compile_backend
 from keepaway.core.errors import DivergedError, InputError
+from keepaway.core.files import numbered
 from keepaway.reports.page import FILES, write_report
 from keepaway.runs.folder import DEFAULT_PARENT, locked
 from keepaway.studies.experiment import Experiment, read_experiment
@@ -64,8 +65,7 @@ def compare(file: PathLike, **options: Any) -> Comparison:
 
 
 def _default_folder(file: Path) -> Path:
-    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    folders = (DEFAULT_PARENT / f"{file.stem}{suffix}" for suffix in suffixes)
+    folders = (DEFAULT_PARENT / name for name in numbered(file.stem))
     return next(folder for folder in folders if not is_of_another_file(folder, file))
 
 

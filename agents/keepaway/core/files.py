@@ -1,12 +1,14 @@
 """Reading users' files within limits, and writing ours whole or not at all."""
 
 import gzip
+import itertools
+import json
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from keepaway.core.errors import InputError
 
@@ -45,6 +47,21 @@ def read_text(path: Path, megabytes: int) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {error}") from None
+
+
+def read_json(path: Path, megabytes: int, newest: int, damaged: InputError) -> dict[str, Any]:
+    """One of our own files, with its `format`."""
+    try:
+        values = dict(json.loads(read_text(path, megabytes)))
+    except (json.JSONDecodeError, TypeError):
+        raise damaged from None
+    check_format(path, values.get("format"), newest)
+    return values
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """Names to try in turn, for a file or a folder that must not take another's place."""
+    return itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
 
 
 @contextmanager

@@ -62,11 +62,7 @@ def _packages(module: str) -> tuple[dict[str, str], dict[str, str]]:
 
 def _places(package: str) -> list[Path]:
     """Its file or folders, found without importing it."""
-    if (
-        file := getattr(sys.modules.get(package), "__file__", None)
-        if package == "__main__"
-        else None
-    ):
+    if package == "__main__" and (file := getattr(sys.modules[package], "__file__", None)):
         return [Path(file)]
     try:
         spec = find_spec(package)

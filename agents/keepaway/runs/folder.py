@@ -1,7 +1,6 @@
 """A run folder: held by one run at a time, and never overwritten."""
 
 import fcntl
-import itertools
 import os
 import re
 import time
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from keepaway.core.errors import InputError
-from keepaway.core.files import draft_of, naming
+from keepaway.core.files import draft_of, naming, numbered
 
 EPISODES = "episodes.kwy"
 DECISIONS = "decisions.csv"
@@ -43,11 +42,11 @@ def replay_files(folder: Path) -> list[Path]:
 def fresh_folder(label: str) -> Path:
     """Make a folder under `runs/` that no other run has."""
     stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
-    suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    names = numbered(stem)
     DEFAULT_PARENT.mkdir(exist_ok=True)
     while True:
         with suppress(FileExistsError):
-            (path := DEFAULT_PARENT / f"{stem}{next(suffixes)}").mkdir()
+            (path := DEFAULT_PARENT / next(names)).mkdir()
             return path
 
 

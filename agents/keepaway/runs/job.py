@@ -2,10 +2,9 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from keepaway.core.errors import InputError
-from keepaway.core.files import check_format, read_text, write_text
+from keepaway.core.files import read_json, write_text
 from keepaway.core.validation import Checked
 from keepaway.runs.folder import JOB
 from keepaway.runs.settings import Hours, Settings
@@ -26,9 +25,6 @@ def write_job(folder: Path, job: MainJob) -> None:
 def read_job(folder: Path) -> MainJob | None:
     if not (path := folder / JOB).exists():
         return None
-    try:
-        values: dict[str, Any] = dict(json.loads(read_text(path, 1)))
-    except (json.JSONDecodeError, TypeError):
-        raise InputError(f"{path}: damaged") from None
-    check_format(path, values.pop("format", None), FORMAT)
+    values = read_json(path, 1, FORMAT, InputError(f"{path}: damaged"))
+    del values["format"]
     return MainJob.check(values, path)

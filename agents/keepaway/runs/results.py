@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from keepaway.core.errors import InputError
-from keepaway.core.files import check_format, read_text, write_text
+from keepaway.core.files import read_json, read_text, write_text
 from keepaway.core.records import Integers
 from keepaway.learning.tables.qfile import FILE_NAME
 from keepaway.rcss.game import CYCLES_PER_SECOND
@@ -36,11 +36,7 @@ class Run:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         path = Path(folder).expanduser() / RECORD
-        try:
-            record = dict(json.loads(read_text(path, 1)))
-        except (json.JSONDecodeError, TypeError):
-            raise InputError(f"{path}: not a run's record") from None
-        check_format(path, record.get("format"), FORMAT)
+        record = read_json(path, 1, FORMAT, InputError(f"{path}: not a run's record"))
         return cls(path.parent, record)
 
     @cached_property

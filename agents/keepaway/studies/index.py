@@ -7,7 +7,7 @@ from typing import Any
 
 from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
-from keepaway.core.files import check_format, read_text, write_text
+from keepaway.core.files import read_json, write_text
 from keepaway.runs.identity import Identity
 from keepaway.studies.experiment import Yardsticks
 from keepaway.studies.jobs import RowJobs
@@ -40,12 +40,7 @@ def write_index(
 
 
 def read_index(folder: Path) -> dict[str, Any]:
-    try:
-        index = dict(json.loads(read_text(folder / INDEX, 64)))
-    except (json.JSONDecodeError, TypeError):
-        raise damaged(folder) from None
-    check_format(folder / INDEX, index.get("format"), FORMAT)
-    return index
+    return read_json(folder / INDEX, 64, FORMAT, damaged(folder))
 
 
 def damaged(folder: Path) -> InputError:

@@ -1,7 +1,6 @@
 """What a real server needs wherever it runs: options, a folder, a second of its own, its logs."""
 
 import fcntl
-import itertools
 import os
 import re
 import shutil
@@ -14,6 +13,7 @@ from pathlib import Path
 from keepaway.backends.network.server import Server
 from keepaway.backends.viewing.monitor import Monitor
 from keepaway.core.errors import InputError, ServerLostError
+from keepaway.core.files import numbered
 from keepaway.rcss.game import Game
 from keepaway.rcss.logs.kwy import Episode, parse_row
 from keepaway.rcss.parameters import keepaway_options
@@ -109,7 +109,7 @@ class RealServer(Server):
             return
         with suppress(OSError):  # A full disk must not keep the server alive.
             self.logs.mkdir(exist_ok=True)
-            names = itertools.chain([_NAME], (f"{_NAME}-{n}" for n in itertools.count(2)))
+            names = numbered(_NAME)
             name = next(name for name in names if not (self.logs / f"{name}.log").exists())
             (self.logs / f"{name}.log").write_text(self.output())
             shutil.copyfile(self.folder / f"{_NAME}.kwy", self.logs / f"{name}.kwy")
