@@ -6,28 +6,21 @@ import numpy as np
 import pytest
 
 from helpers import compiled
-from keepaway.core.chance import Chance, seed_chance
-from keepaway.core.records import allocate, view
 from keepaway.decisions.pending import BY_ADVICE, BY_EXPLORING, BY_POLICY, NO_INSTANCE
 from keepaway.learning.fixed import hand_coded
-from keepaway.learning.rules import Advice, Situation, best_advice, epsilon_advice
+from keepaway.learning.rules.built_in import epsilon_advice
+from keepaway.learning.rules.situation import Advice
 from keepaway.rcss.game import Task
+from situations import TARGET_ACTIONS, choice, situation
 
-# Two 3v2 instances of 4v3: with team-mates 1 and 2, and with 2 and 3.
-TARGET_ACTIONS = np.array([[0, 1, 2], [0, 2, 3]])
 NO_ADVICE = Advice(0, 0.0, NO_INSTANCE)
 
 
 def choose(epsilon, values, advice, times=1):
-    chance = view(allocate(Chance))
-    seed_chance(chance, 1)
     source_values = np.zeros(TARGET_ACTIONS.shape)
     source_values[advice.instance, TARGET_ACTIONS[advice.instance] == advice.action] = advice.value
-    states = np.zeros(19), np.zeros((2, 13))
-    now = Situation(
-        np.array(values, float), *states, source_values, TARGET_ACTIONS, 0, epsilon, chance
-    )
-    return [compiled(epsilon_advice)(now) for _ in range(times)]
+    now = situation(values, source_values, epsilon=epsilon)
+    return [choice(epsilon_advice, now) for _ in range(times)]
 
 
 @pytest.mark.parametrize(
@@ -40,28 +33,36 @@ def choose(epsilon, values, advice, times=1):
     ],
 )
 def test_advice_is_the_best_source_action_mapped_back(source_values, expected):
-    assert compiled(best_advice)(np.array(source_values, float), TARGET_ACTIONS) == expected
+    assert situation([0] * 4, source_values).advice() == expected
 
 
 @pytest.mark.parametrize(
     ("advice", "expected"),
     [
-        (Advice(3, 14.1, 1), (3, BY_ADVICE, 1, True)),  # 14.1 - 10 > 4
+        (Advice(3, 14.1, 1), (3, BY_ADVICE, 1)),  # 14.1 - 10 > 4
         (
             Advice(3, 14.0, 1),
-            (1, BY_POLICY, NO_INSTANCE, False),
+            (1, BY_POLICY, NO_INSTANCE),
         ),  # 14 - 10 = 4, and line 21 is strict
-        (Advice(3, 12.0, 1), (1, BY_POLICY, NO_INSTANCE, False)),
-        (Advice(1, 20.5, 0), (1, BY_ADVICE, 0, False)),  # 20.5 - 10 > 10, but nothing changes
+        (Advice(3, 12.0, 1), (1, BY_POLICY, NO_INSTANCE)),
+        (Advice(1, 20.5, 0), (1, BY_ADVICE, 0)),  # 20.5 - 10 > 10, but nothing changes
     ],
 )
 def test_line_21(advice, expected):
     assert choose(0.0, [2, 10, 6, 4], advice) == [expected]
 
 
+def test_advice_by_the_mean_and_scaled():
+    now = situation([2, 10, 6, 4], [[20, 18, 29], [28, 9, 1]])  # Means: 24, 18, 19 and 1.
+    assert choice(epsilon_advice, now) == (2, BY_ADVICE, 0)
+    assert choice(epsilon_advice, now, mean=True) == (0, BY_ADVICE, 1)
+    assert choice(epsilon_advice, now, scale=0.56).action == 2  # 16.24 - 10 > 6
+    assert choice(epsilon_advice, now, scale=0.55).action == 1  # 15.95 - 10 < 6
+
+
 def test_without_a_positive_source_value_there_is_no_advice():
     # Here line 21 alone would hold: 0 - (-1) > -5.
-    assert choose(0.0, [-5, -1, -3, -4], NO_ADVICE) == [(1, BY_POLICY, NO_INSTANCE, False)]
+    assert choose(0.0, [-5, -1, -3, -4], NO_ADVICE) == [(1, BY_POLICY, NO_INSTANCE)]
 
 
 def test_exploring_ignores_advice_and_tries_every_action():

@@ -9,11 +9,13 @@ from keepaway.backends.starting import open_session
 from keepaway.decisions.rewards import ANYONE, PASSING, POSITIONING, TAKING
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import ALWAYS_HOLD, HAND_CODED, IN_PYTHON
+from keepaway.learning.tactics import Tactic
 from keepaway.rcss.game import Game, Task
 from keepaway.runs.settings import FOREVER
 
 GAME = Game(Task(4, 3))
-ALL_IN_PYTHON = Policy(IN_PYTHON, positioning=IN_PYTHON, taking=IN_PYTHON)
+OURS = Tactic("ours", IN_PYTHON)
+ALL_IN_PYTHON = Policy(IN_PYTHON, positioning=OURS, takers=(OURS,))
 
 
 def play(session, choose, until=FOREVER):
@@ -85,7 +87,7 @@ def test_the_compiled_answers_given_from_python_play_the_same_game(backend):
 
 
 def test_a_cycle_waits_until_all_its_decisions_are_answered():
-    policy = Policy(ALWAYS_HOLD, taking=IN_PYTHON)
+    policy = Policy(ALWAYS_HOLD, takers=(OURS,))
     with open_session("sim", GAME, assemble(policy, GAME.task, 0), 0) as session:
         session.advance(FOREVER, 1)
         time, players = session.time, []

@@ -6,10 +6,18 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.test import (
+    api_test,
+    parallel_api_test,
+    parallel_seed_test,
+    render_test,
+    seed_test,
+    state_test,
+)
+from pettingzoo.utils import parallel_to_aec
 
 import keepaway
-from keepaway.envs import aec_env
+from keepaway.envs import aec_env, parallel_env
 
 NAME = "keepaway.envs:Keepaway-v0"
 
@@ -140,3 +148,77 @@ def test_a_bad_action_is_refused(action):
         target.reset(seed=0)
         with pytest.raises(keepaway.InputError, match="0 to 3"):
             target.step(given)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("sides", ["keepers", "takers", "both"])
+def test_pettingzoos_own_checks_of_the_parallel_form(sides):
+    def make(**options):
+        return parallel_env("4v3", sides, max_cycles=150, **options)
+
+    parallel_api_test(make(), num_cycles=300)
+    parallel_seed_test(make, num_cycles=100)
+    api_test(parallel_to_aec(make()), num_cycles=100)
+    state_test(parallel_to_aec(make()), make())
+    render_test(lambda render_mode: parallel_to_aec(make(render_mode=render_mode)))
+
+
+def play_both_sides(env):
+    """Keepers hold, and takers go for the ball."""
+    actions = {name: [0, 12] if name.startswith("keeper") else 0 for name in env.agents}
+    return env.step(actions)
+
+
+def test_the_parallel_form_pays_each_side_the_hold_time_and_tells_the_true_state(backend):
+    env, earned = parallel_env("3v2", "both", backend=backend), []
+    env.reset(seed=1)
+    while env.agents:
+        observations, rewards, lost, _, infos = play_both_sides(env)
+        earned.append([rewards["keeper_2"], rewards["taker_0"]])
+        if len(earned) == 10:
+            believed, true = observations["taker_1"][5:7], env.state()[20:22]
+            assert infos["taker_1"]["decides"] and 0 < np.abs(believed - true).max() < 0.5
+    env.close()
+    held = infos["keeper_0"]["hold_cycles"]
+    assert np.sum(earned, axis=0).tolist() == [held, -held]
+    assert all(lost.values()) and 20 < held < 200
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_parallel_game_is_copied_in_mid_episode(clone):
+    advised = keepaway.train("4v3", backend="sim", episodes=5, source="best-3v2").weights
+    env = parallel_env("4v3", "takers", policy=advised)
+    env.reset(seed=2)
+    play_both_sides(env)
+    games = []
+    for each in (clone(env), env):
+        games.append([each.state().tolist()])
+        while each.agents:
+            games[-1].append(play_both_sides(each)[0]["taker_0"].tolist())
+    assert games[0] == games[1]
+    assert len(games[0]) > 20
+
+
+def test_the_parallel_form_refuses_what_it_cannot_use():
+    for options in ({"sides": "takers", "takers": "chase"}, {"policy": "hand"}, {"sides": "all"}):
+        with pytest.raises(keepaway.InputError):
+            parallel_env(**options)
+    env = parallel_env("3v2")
+    env.reset(seed=0)
+    for action, cause in (
+        (None, "has no action"),
+        (1, "a pass and a spot"),
+        ([9, 99], "from 0 to"),
+    ):
+        with pytest.raises(keepaway.InputError, match=cause):
+            env.step(dict.fromkeys(env.agents, action))
+
+
+def test_the_vector_meets_a_mix_of_takers_as_single_games_do():
+    options = {"task": "3v2", "takers": "chase,learned", "positioning": "team-3v2"}
+    native, looped = (
+        gymnasium.make_vec(NAME, 3, vectorization_mode=mode, **options) for mode in (None, "sync")
+    )
+    assert np.array_equal(native.reset(seed=5)[0], looped.reset(seed=5)[0])
+    for _ in range(300):
+        assert np.array_equal(*(envs.step(np.zeros(3, int))[1] for envs in (native, looped)))

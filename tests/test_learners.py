@@ -1,8 +1,12 @@
-"""Learners of the user's own, when things go wrong."""
+"""Learners of the user's own: what they are told, and how they are kept."""
 
 import subprocess
 import sys
+import threading
+from collections import defaultdict
 from pathlib import Path
+
+import pytest
 
 import keepaway
 from helpers import EAGER, KEEPAWAY, command, record, rows, wait_for
@@ -47,9 +51,57 @@ def test_a_learner_that_is_killed_was_saved_at_each_checkpoint(capsys):
         finally:
             process.kill()
     assert command("train", "3v2", "--backend", "sim", "--out", "a") == 2
-    assert "--resume" not in capsys.readouterr().err
-    assert command(*TRAIN, "--resume") == 2
-    assert "cannot be resumed" in capsys.readouterr().err
+    assert "--resume" in capsys.readouterr().err
+    hours = record("a")["cycles"] / 36_000 + 1
+    subprocess.run([*KEEPAWAY, *TRAIN, "--resume", "--hours", str(hours)], check=True)
+    assert sum(map(int, rows("a", "saved")[-3:])) == record("a")["decisions"]
+
+
+class Forgetful:
+    """Its play depends on all that it has met: alone, as a class, and in its generator."""
+
+    met = [0]  # noqa: RUF012
+
+    def __init__(self, setup, stride=1):
+        self.setup, self.stride, self.counts = setup, stride, defaultdict(lambda: 0)
+
+    def start(self, state):
+        states, values, actions = self.setup.instances()
+        assert (states.shape, states[0, 1], actions[2, 1]) == ((3, 13), state[1], 2)
+        assert values.max() == self.setup.advice().value
+        self.counts[int(state[0])] += self.stride
+        self.met[0] += 1
+        return (self.counts[int(state[0])] + self.met[0] + self.setup.rng.integers(2)) % 4
+
+    def step(self, reward, state):
+        return self.start(state)
+
+    def end(self, reward):
+        self.counts[0] += int(reward)
+
+
+def test_a_learner_sees_the_instances_and_resumes_as_if_unbroken():
+    def train(out, hours, **options):
+        Forgetful.met = [0]
+        given = {"backend": "sim", "source": "best-3v2", "hours": hours, "out": out}
+        return rows(keepaway.train("4v3", Forgetful, **given, **options).folder)
+
+    train("broken", 0.0503)
+    assert train("broken", 0.1, resume=True) == train("whole", 0.1)
+    assert train("other", 0.1, parameters={"stride": 3}) != rows("whole")
+
+
+def test_a_learner_that_cannot_be_pickled_plays_but_does_not_resume(caplog):
+    class Writer:
+        def __init__(self):
+            self.lock = threading.Lock()
+
+        start = step = end = staticmethod(lambda *_: 0)
+
+    assert keepaway.train("3v2", Writer, backend="sim", episodes=3, out="a").mean_hold_seconds
+    assert caplog.text.count("cannot be pickled") == 1
+    with pytest.raises(keepaway.InputError, match="cannot be resumed"):
+        keepaway.train("3v2", Writer, episodes=5, out="a", resume=True)
 
 
 def test_a_learner_is_told_every_learner_option():

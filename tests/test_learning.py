@@ -11,8 +11,9 @@ from keepaway.decisions.scene import Lineup, fill_state, set_lineup
 from keepaway.learning.agent import end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
 from keepaway.learning.methods import LEARNED
-from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer import starts
 from keepaway.learning.transfer.mappings import named_mapping, whole
 from keepaway.rcss.game import Field, Task

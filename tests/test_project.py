@@ -24,6 +24,7 @@ LAYERS = [
     "backends",
     "runs",
     "studies",
+    "searches",
     "reports",
     "replays",
     "api",

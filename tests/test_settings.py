@@ -39,6 +39,11 @@ OTHERS = {
     "source": "other/weights.npz",
     "mapping": "all",
     "states": "own",
+    "takers": "chase",
+    "positioning": "team-3v2",
+    "rule": "bonus",
+    "parameters": {"scale": 0.1},
+    "plain_python": True,
 }
 NOT_OPTIONS = {"task", "learn", "our_players"}
 
@@ -91,7 +96,8 @@ def test_each_setting_changes_the_result_or_is_refused(function, base):
     assert outcome() == usual
     for name, value in OTHERS.items():
         try:
-            assert base.get(name) == value or outcome(**{name: value}) != usual, name
+            is_same = name == "plain_python" or value in (base.get(name), base.get("method"))
+            assert (outcome(**{name: value}) == usual) == is_same, name
         except keepaway.InputError:
             refusals += 1
     assert 0 < refusals < len(OTHERS) - 5
@@ -105,7 +111,7 @@ def test_each_setting_tells_trials_apart_unless_it_leaves_results_alone(name):
     )
     one, other = (Identity(each, {}, {}) for each in (usual, changed))
     # Files count by their contents, which the tests of reports and of resuming change.
-    exempt = name in ("record", "open_ports", *settings_in_role("file"))
+    exempt = name in ("record", "open_ports", "plain_python", *settings_in_role("file"))
     assert ((one.trial, one.budget) == (other.trial, other.budget)) == exempt
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from helpers import compiled
 from keepaway.core.records import allocate, view
+from keepaway.learning.tactics import Tactics
 from keepaway.player import kicking, looking, positioning, running
 from keepaway.player.belief import Belief
 from keepaway.rcss.game import Game, Task
@@ -14,6 +15,8 @@ from keepaway.simulator.physics import step
 from keepaway.simulator.world import World, set_up_world
 
 FAR = 40j
+
+USUAL = view(allocate(Tactics))
 
 
 class Drill:
@@ -98,7 +101,9 @@ def test_holding_stops_a_ball_that_arrives():
 @pytest.mark.parametrize("ball", [0.5 + 0j, -0.9 + 0.3j])
 def test_a_pass_takes_at_most_two_kicks_and_arrives(mate, ball):
     drill = Drill(ball, others=(mate, FAR, FAR + 4, FAR + 6))
-    assert any(drill.act(kicking.pass_to, drill.rules, 1, prepared) for prepared in (False, True))
+    assert any(
+        drill.act(kicking.pass_to, drill.rules, USUAL, 1, prepared) for prepared in (False, True)
+    )
     gaps = []
     for _ in range(15):
         gaps.append(abs(drill.ball.pos - mate))
@@ -118,7 +123,7 @@ def test_a_keeper_gets_open_outside_the_takers_lanes():
 def test_a_taker_covers_the_lane_that_is_still_open():
     drill = Drill(0j, others=(10 + 0j, 10j, 2 + 2j, 4 + 0j))
     drill.belief.index, drill.belief.pos = 3, 2 + 2j
-    assert positioning.most_open_keeper(drill.belief, drill.rules, 0, 0j) == 2
+    assert positioning.most_open_keeper(drill.belief, drill.rules, USUAL, 0, 0j) == 2
     assert positioning.marking_spot(10j, 0j) == pytest.approx(6j)
     assert positioning.closing_spot(drill.belief, 10j, 0j) == pytest.approx(0.3j * 8**0.5)
 

@@ -16,7 +16,7 @@ import keepaway
 from helpers import ROOT, command, free_port, is_gone, results, started, wait_for
 from keepaway.core.archive import load_archive
 from keepaway.studies.experiment import read_experiment
-from keepaway.studies.jobs import plan_rows
+from keepaway.studies.planning import plan_rows
 
 EXPERIMENT = """
 tasks = "4v3"
@@ -190,6 +190,7 @@ for name in ("backends/servers/docker", "reports/page", "learning/tables/sarsa",
     before = own_code("sim"), own_code("docker")
     with Path(f"keepaway/{name}.py").open("a") as file:
         file.write("#")
+    own_code.cache_clear()
     print(own_code("sim") != before[0], own_code("docker") != before[1])
 """
     changed = subprocess.check_output([sys.executable, "-c", script], text=True).split()

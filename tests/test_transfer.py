@@ -10,10 +10,11 @@ from helpers import ROOT, command, compiled
 from keepaway.learning.agent import end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
 from keepaway.learning.methods import LEARNED
-from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.qfile import save_q
 from keepaway.learning.tables.tiles import evaluate
 from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer import starts
 from keepaway.learning.transfer.mappings import named_mapping, read_mapping
 from keepaway.rcss.game import Field, Task

@@ -9,13 +9,16 @@ if TYPE_CHECKING:
     from keepaway.api.network import serve as serve
     from keepaway.api.playing import evaluate as evaluate
     from keepaway.api.playing import train as train
+    from keepaway.api.plotting import plot as plot
+    from keepaway.api.searching import search as search
     from keepaway.api.studies import compare as compare
     from keepaway.api.studies import report as report
     from keepaway.core.errors import InputError as InputError
     from keepaway.core.errors import KeepawayError as KeepawayError
-    from keepaway.learning.learners import Learner as Learner
-    from keepaway.learning.learners import Setup as Setup
+    from keepaway.learning.rules.situation import Situation as Situation
     from keepaway.learning.tables.qfile import load_q as load_q
+    from keepaway.learning.users.learners import Learner as Learner
+    from keepaway.learning.users.learners import Setup as Setup
     from keepaway.rcss.logs.kwy import read_kwy as read_kwy
     from keepaway.runs.results import Run as Run
 
@@ -26,13 +29,16 @@ _HOMES = {
     "serve": "api.network",
     "evaluate": "api.playing",
     "train": "api.playing",
+    "plot": "api.plotting",
+    "search": "api.searching",
     "compare": "api.studies",
     "report": "api.studies",
     "InputError": "core.errors",
     "KeepawayError": "core.errors",
     "Run": "runs.results",
-    "Learner": "learning.learners",
-    "Setup": "learning.learners",
+    "Learner": "learning.users.learners",
+    "Setup": "learning.users.learners",
+    "Situation": "learning.rules.situation",
     "load_q": "learning.tables.qfile",
     "read_kwy": "rcss.logs.kwy",
 }

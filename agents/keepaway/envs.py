@@ -11,7 +11,8 @@ except ModuleNotFoundError as missing:
     ) from None
 
 from keepaway.adapters.aec import KeepawayAEC
-from keepaway.adapters.stepping import EnvSettings
+from keepaway.adapters.parallel import KeepawayParallel
+from keepaway.adapters.settings import EnvSettings
 
 gymnasium.register(
     "Keepaway-v0",
@@ -23,3 +24,8 @@ gymnasium.register(
 def aec_env(task: str = "4v3", **options: Any) -> Any:
     """A PettingZoo AEC environment. It takes the same keywords as `Keepaway-v0`."""
     return OrderEnforcingWrapper(KeepawayAEC(EnvSettings.of(task, **options)))
+
+
+def parallel_env(task: str = "4v3", sides: str = "keepers", **options: Any) -> KeepawayParallel:
+    """A PettingZoo parallel environment, in which the `keepers`, the `takers` or `both` decide."""
+    return KeepawayParallel(task, sides, **options)

@@ -6,7 +6,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame, warn_of_unknown
+from keepaway.adapters.settings import METADATA, EnvSettings, warn_of_unknown
+from keepaway.adapters.stepping import SteppedGame
 from keepaway.core.records import Singles
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import gymnasium
 
-from keepaway.adapters.stepping import METADATA, EnvSettings, SteppedGame, warn_of_unknown
+from keepaway.adapters.settings import METADATA, EnvSettings, warn_of_unknown
+from keepaway.adapters.stepping import SteppedGame
 from keepaway.core.records import Singles
 
 

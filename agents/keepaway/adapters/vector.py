@@ -13,15 +13,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from keepaway.adapters.stepping import METADATA, EnvSettings, warn_of_unknown
+from keepaway.adapters.settings import METADATA, EnvSettings, warn_of_unknown
 from keepaway.backends.batch import STAND_STILL, START_ANEW, STEP, EnvStep, step_all
 from keepaway.backends.sim import Match, set_up_match
 from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError
 from keepaway.core.records import Floats, Singles, allocate, as_array, view
 from keepaway.learning.agent import AgentRecord
-from keepaway.learning.assembly import Policy, assemble
-from keepaway.learning.methods import IN_PYTHON
+from keepaway.learning.assembly import assemble, seed_agent
 from keepaway.runs.settings import FOREVER
 from keepaway.simulator.world import frame_of
 
@@ -64,7 +63,7 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
         self._high, self._game = space.high, env.settings.game
         self._most_steps = FOREVER if max_episode_steps in (None, -1) else max_episode_steps
 
-        self._blank = assemble(Policy(IN_PYTHON), self._game.task, 0)
+        self._blank = assemble(env.policy, self._game.task, 0)
         self._matches, self._records = allocate(Match, num_envs), allocate(AgentRecord, num_envs)
         self._steps = as_array(allocate(EnvStep, num_envs))
         self._steps_taken = np.zeros(num_envs, np.int64)
@@ -121,6 +120,7 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
     def _seed(self, index: int, seed: int) -> None:
         as_array(self._matches)[index : index + 1].view(np.uint8)[:] = 0
         as_array(self._records)[index] = as_array(self._blank.records)[0]
+        seed_agent(view(self._records, index), seed)
         set_up_match(view(self._matches, index), self._game, seed)
         self._is_seeded[index] = True
 

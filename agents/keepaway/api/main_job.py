@@ -1,5 +1,6 @@
 """The main job: train a source, learn the target with its help, compare, and report."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,23 +8,22 @@ from keepaway.api.options import CommandOptions
 from keepaway.api.outcomes import Outcome
 from keepaway.api.requests import Request, requested
 from keepaway.core.errors import InputError
-from keepaway.learning.methods import BEST_METHOD, SOURCE_HOURS, SOURCE_SETTINGS
+from keepaway.learning.methods import BEST_METHOD, SOURCE_HOURS, SOURCE_SETTINGS, names_code
 from keepaway.learning.tables.qfile import FILE_NAME
-from keepaway.learning.transfer.mappings import NAMED_MAPPINGS, read_mapping
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
 from keepaway.reports.verdict import verdict
 from keepaway.runs.checkpoint import load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SOURCE
 from keepaway.runs.identity import Identity, settings_in_role
+from keepaway.runs.inputs import USUAL_SOURCE, Inputs, read_inputs, source_task
 from keepaway.runs.job import MainJob, read_job, write_job
-from keepaway.runs.policy import choose_mapping, prepare_policy, rehearse
+from keepaway.runs.policy import build_policy, prepare_policy
 from keepaway.runs.results import Run
 from keepaway.runs.runner import RunContext, execute
 from keepaway.runs.settings import Learning, Settings
 from keepaway.studies.finding import found_run
 from keepaway.studies.statistics import study
 
-_SMALLEST = Task(3, 2)
 # Each method keeps its own tuned rates. The rest of the learner is the same for all.
 _SAME_LEARNER = Learning.model_fields.keys() - SOURCE_SETTINGS.keys()
 
@@ -34,7 +34,8 @@ def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome
     The source, unless one is given, and the comparisons are played on `sim`.
     """
     values, handling = requested("run", options | {"source_hours": source_hours})
-    values.setdefault("method", "sarsa" if Task.parse(task) == _SMALLEST else "advice")
+    is_smallest = Task.parse(task) == USUAL_SOURCE and not values.get("source")
+    values.setdefault("method", "sarsa" if is_smallest else "advice")
     trains_source = _trains_source(values, handling, options.get("source"))
     if trains_source:
         values["source"] = SOURCE
@@ -42,30 +43,31 @@ def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome
         raise InputError("source_hours would have no effect: no source is trained here")
     request = Request.of(values | {"task": task, "learn": True}, handling)
     settings = request.settings
-    source = _source_settings(settings) if trains_source else None
-    prepared = None if source else prepare_policy(settings)
+    source = _source_settings(settings, request.given) if trains_source else None
+    prepared = None if source else prepare_policy(settings, request.given)
     with request.folder() as folder:
         if source:
             _provide_source(source, request, folder)
             settings = settings.changed(source=folder / SOURCE / FILE_NAME)
-        target = execute(prepared or prepare_policy(settings), folder, request.context)
+        prepared = prepared or prepare_policy(settings, request.given)
+        target = execute(prepared, folder, request.context)
         hours = target.record["cycles"] / CYCLES_PER_HOUR
         rivals = [
-            _play_aside(rival, hours, folder / str(rival.method or rival.policy), request)
-            for rival in _rivals(settings)
+            _play_aside(rival, hours, folder / rival.name, request)
+            for rival in _rivals(settings, prepared.policy.positioning.name)
         ]
         if not all(played.mean_hold_seconds for played in (target, *rivals)):
             return Outcome(target, None, None, None)
         from keepaway.reports.page import write_report  # Matplotlib is slow to import.
 
         (found,) = study([found_run(played).arm for played in (target, *rivals)], hours=hours)
-        title, sentence = f"{settings.task} with {settings.method}", verdict(found)
+        title, sentence = f"{settings.task} with {settings.name}", verdict(found)
         report = write_report([found], [sentence], title, folder, with_files=False)
         return Outcome(target, found, report, sentence)
 
 
 def _trains_source(values: dict[str, Any], handling: CommandOptions, given: object) -> bool:
-    if given or str(values["method"]).strip().lower() == "sarsa":
+    if given is not None or str(values["method"]).strip().lower() == "sarsa":
         return False
     if handling.resume and handling.out and (handling.out / CHECKPOINT).exists():
         return (handling.out / SOURCE).exists()
@@ -78,22 +80,22 @@ def _aside(settings: Settings, **own: Any) -> Settings:
     return Settings.check(Settings.with_effect(shared, own) | {"backend": "sim"} | own)
 
 
-def _rivals(settings: Settings) -> list[Settings]:
-    rivals = [_aside(settings, policy="hand", learn=False)]
-    if settings.method != "sarsa":
-        rivals.insert(0, _aside(settings, method="sarsa"))
-    if settings.source and settings.method != BEST_METHOD:
-        rivals.insert(0, _aside(settings, method=BEST_METHOD, source=settings.source))
-    return rivals
+def _rivals(settings: Settings, positioning: str) -> list[Settings]:
+    """They differ only in how they pass."""
+    passing: list[dict[str, Any]] = [{"policy": "hand", "learn": False}]
+    if settings.name != "sarsa":
+        passing.insert(0, {"method": "sarsa"})
+    if settings.source and not names_code(settings.source) and settings.name != BEST_METHOD:
+        passing.insert(0, {"method": BEST_METHOD, "source": settings.source})
+    return [_aside(settings, positioning=positioning, **own) for own in passing]
 
 
-def _source_settings(settings: Settings) -> Settings:
-    task = _SMALLEST
-    if str(settings.mapping).lower() not in NAMED_MAPPINGS:
-        task = read_mapping(Path(str(settings.mapping)).expanduser()).source
-    source = _aside(settings, task=str(task), method="sarsa", **SOURCE_SETTINGS)
-    # Refuse a bad mapping now, and not after the source is trained.
-    rehearse(settings, rehearse(source, None, None), choose_mapping(settings, task))
+def _source_settings(settings: Settings, given: Inputs) -> Settings:
+    task, positioning = str(source_task(settings)), settings.positioning
+    source = _aside(settings, task=task, method="sarsa", positioning=positioning, **SOURCE_SETTINGS)
+    # Refuse a bad mapping or rule now, and not after the source is trained.
+    untrained = build_policy(source, read_inputs(source)).q
+    build_policy(settings, read_inputs(settings, replace(given, source=untrained)))
     return source
 
 

@@ -14,8 +14,8 @@ from keepaway.backends.servers.mock import MockServer
 from keepaway.backends.servers.serving import ServingSession
 from keepaway.core.errors import InputError
 from keepaway.learning.assembly import Policy
-from keepaway.learning.learners import Learner, names_learner
-from keepaway.learning.methods import ALWAYS_HOLD
+from keepaway.learning.methods import ALWAYS_HOLD, names_code
+from keepaway.learning.users.learners import Learner
 from keepaway.rcss.game import Side, Task
 from keepaway.rcss.parameters import Options
 from keepaway.rcss.requirements import game_of
@@ -31,7 +31,7 @@ def join(
     """Play one side on a running server, which sets the field, the vision and the pace."""
     request, players = _join_request(side, task, options | {"policy": policy})
     handling, settings = request.handling, request.settings
-    prepared = prepare_policy(settings, request.learner)  # Refuse bad files before taking a seat.
+    prepared = prepare_policy(settings, request.given)  # Refuse bad files before taking a seat.
 
     def accept(parameters: Options) -> None:
         nonlocal settings, prepared
@@ -40,7 +40,7 @@ def join(
             raise InputError(f"the server gives the vision {game.vision}")
         real_time = not parameters.get("synch_mode")
         settings = settings.changed(field=str(game.field), vision=game.vision, real_time=real_time)
-        prepared = prepare_policy(settings, request.learner)
+        prepared = prepare_policy(settings, request.given)
 
     address, kick_off = resolve(handling.host, handling.port), handling.kick_off
     with (
@@ -68,13 +68,13 @@ def _join_request(side: Side, task: str, options: dict[str, Any]) -> tuple[Reque
     whole = getattr(Task.parse(task), side)
     if (players := handling.players or whole) > whole:
         raise InputError(f"{task} has 1 to {whole} {side}, not {players}")
-    learning = values.get("method") or values.get("source")
+    learning = values.get("method") or values.get("source") or values.get("rule")
     policy = values.get("policy") or (None if learning else "hand")
     if side == "takers" and (learning or policy != "hand"):
-        raise InputError("takers have one policy, hand: --policy and --method are for keepers")
+        raise InputError("--policy and --method are for keepers: choose takers with --takers")
     if handling.kick_off and side == "keepers":
         raise InputError("--kick-off is for the takers, who join last")
-    learn = not policy or isinstance(policy, type) or names_learner(str(policy))
+    learn = not policy or isinstance(policy, type) or names_code(str(policy))
     values |= {"task": task, "policy": policy, "learn": learn, "our_players": f"{players} {side}"}
     return Request.of(values | {"backend": "rcssserver", "record": "none"}, handling), players
 

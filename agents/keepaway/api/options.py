@@ -6,9 +6,9 @@ Those that define a run are declared in `runs/settings.py`. The rest are declare
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import AfterValidator, StrictBool
+from pydantic import AfterValidator, StrictBool, model_validator
 from pydantic import Field as Limits
 
 from keepaway.core.errors import InputError
@@ -17,6 +17,7 @@ from keepaway.core.validation import suggest
 from keepaway.learning.methods import SOURCE_HOURS
 from keepaway.rcss.parameters import DEFAULT_PORT, LOOPBACK
 from keepaway.runs.settings import BackendSettings, GameSettings, Hours, Learning, Settings
+from keepaway.searches.plan import Plan
 from keepaway.studies.experiment import Experiment, Yardsticks
 
 PathLike: TypeAlias = str | Path
@@ -41,7 +42,7 @@ class CommandOptions(Yardsticks):
     kick_off: Annotated[
         StrictBool, Option("", "For takers: start the game once the keepers are there.")
     ] = False
-    workers: Annotated[_Count | None, Option("N", "Trials at once.", "one for each core")] = None
+    workers: Annotated[_Count | None, Option("N", "Games at once.", "one for each core")] = None
     scheduler: Annotated[str | None, Option("ADDRESS", "Of a Dask cluster.")] = None
     span: Annotated[
         Hours | None,
@@ -52,8 +53,19 @@ class CommandOptions(Yardsticks):
     episode: Annotated[_Count | None, Option("N", "Only this episode.")] = None
     observer: Callable[..., None] | None = None  # Only in Python: it is told of progress.
 
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.workers and self.scheduler:
+            raise ValueError("workers would have no effect: the cluster has its own")
+        return self
 
-OPTIONS = Experiment.model_fields | Settings.model_fields | CommandOptions.model_fields
+
+OPTIONS = (
+    Plan.model_fields
+    | Experiment.model_fields
+    | Settings.model_fields
+    | CommandOptions.model_fields
+)
 
 
 @dataclass(frozen=True)
@@ -66,9 +78,10 @@ class Command:
 
 _BUDGET = ("hours", "episodes", "seed", "out")
 _BACKEND = (*BackendSettings.model_fields, "resume")
-_GAME = (*GameSettings.model_fields, "record", "watch", "real_time")
-_SOURCE = ("source", "mapping", "states")
-_LEARNING = ("method", *_SOURCE, *Learning.model_fields)
+_SHOWN = ("record", "watch", "real_time")
+_GAME = (*GameSettings.model_fields, *_SHOWN)
+_KEEPERS = ("source", "mapping", "states", "rule", "parameters", "plain_python", "positioning")
+_LEARNING = ("method", *_KEEPERS, *Learning.model_fields)
 _FILES_OWN = ("backend", "hours", "seeds", "baseline")
 
 COMMANDS = {
@@ -79,18 +92,38 @@ COMMANDS = {
     ),
     "train": Command((*_BUDGET, *_BACKEND, *_GAME, "policy", *_LEARNING), {"hours": 10}),
     "evaluate": Command(
-        ("policy", *_BUDGET, *_BACKEND, *_GAME, *_SOURCE), {"episodes": 1000, "policy": "hand"}
+        ("policy", *_BUDGET, *_BACKEND, *_GAME, *_KEEPERS), {"episodes": 1000, "policy": "hand"}
     ),
     "join": Command(
-        ("host", "port", "players", "kick_off", "vision", "policy", *_BUDGET, *_LEARNING),
+        ("host", "port", "players", "kick_off", "vision", "takers", "policy", *_BUDGET, *_LEARNING),
         described={"vision": "the server's; if given, any other is refused", "policy": "hand"},
     ),
-    "serve": Command(("host", "port", *_BUDGET, *_GAME)),
+    "serve": Command(("host", "port", *_BUDGET, "field", "vision", *_SHOWN)),
+    "search": Command(
+        (
+            *Plan.model_fields,
+            *GameSettings.model_fields,
+            "policy",
+            "positioning",
+            "seed",
+            "out",
+            "resume",
+            "workers",
+            "scheduler",
+        ),
+        described={
+            "policy": "hand; only for a search of takers",
+            "positioning": "the policy's own, else hand",
+        },
+    ),
     "compare": Command(
         ("out", *_FILES_OWN, "open_ports", "workers", "scheduler"),
         described=dict.fromkeys(_FILES_OWN, "the file's") | {"out": "runs/ and the file's name"},
     ),
     "report": Command(("out", "threshold", "baseline", "span")),
+    "plot": Command(
+        ("out", *GameSettings.model_fields), described={"out": "the Q file's name, as SVG"}
+    ),
     "replay": Command(("html", "gif", "episode", "out"), described={"out": "beside the log"}),
 }
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from keepaway.api.options import PathLike
 from keepaway.api.requests import Request, requested
-from keepaway.learning.learners import Learner
+from keepaway.learning.users.learners import Learner
 from keepaway.runs.policy import prepare_policy
 from keepaway.runs.results import Run
 from keepaway.runs.runner import execute
@@ -23,6 +23,6 @@ def evaluate(task: str, policy: PathLike | type[Learner] | None = None, **option
 def _play(command: str, options: dict[str, Any], **fixed: Any) -> Run:
     values, handling = requested(command, options)
     request = Request.of(values | fixed, handling)
-    prepared = prepare_policy(request.settings, request.learner)
+    prepared = prepare_policy(request.settings, request.given)
     with request.folder() as folder:
         return execute(prepared, folder, request.context)

@@ -11,10 +11,13 @@ from keepaway.api.options import COMMANDS, CommandOptions, sort_options
 from keepaway.backends.choice import check_available
 from keepaway.backends.programs import find_monitor
 from keepaway.core.errors import InputError
-from keepaway.learning.learners import Learner, names_learner
+from keepaway.learning.methods import names_code
+from keepaway.learning.tables.value_function import ValueFunction
+from keepaway.learning.users.importing import name_of
 from keepaway.runs.checkpoint import load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, run_folder
 from keepaway.runs.identity import settings_in_role
+from keepaway.runs.inputs import Inputs
 from keepaway.runs.job import read_job
 from keepaway.runs.runner import RunContext
 from keepaway.runs.settings import Settings
@@ -26,7 +29,7 @@ def requested(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any],
     """What is not given comes from the run that is resumed, or else from the command's defaults."""
     given, handling = sort_options(command, options)
     fallback = dict(COMMANDS[command].defaults)
-    if handling.resume and (stored := _stored_settings(handling.out, given)):
+    if handling.resume and (stored := _stored_settings(folder_to_resume(handling.out), given)):
         fallback = stored
     for alternatives in (settings_in_role("budget"), ("method", "policy")):
         if given.keys() & alternatives:
@@ -34,11 +37,15 @@ def requested(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any],
     return Settings.with_effect(fallback, fallback | given) | given, handling
 
 
-def _stored_settings(out: Path | None, given: dict[str, Any]) -> dict[str, Any] | None:
+def folder_to_resume(out: Path | None) -> Path:
     if out is None:
         raise InputError("--resume needs --out with the run's folder")
     if not out.exists():
         raise InputError(f"there is no run to resume in {out}: check --out, or leave out --resume")
+    return out
+
+
+def _stored_settings(out: Path, given: dict[str, Any]) -> dict[str, Any] | None:
     if not (out / CHECKPOINT).exists():
         job = read_job(out)
         return job.settings.effective() if job else None
@@ -56,18 +63,26 @@ class Request:
 
     settings: Settings
     handling: CommandOptions
-    learner: type[Learner] | None
+    given: Inputs  # Objects that were passed in place of names.
 
     @classmethod
     def of(cls, values: Mapping[str, Any], handling: CommandOptions) -> Self:
         values = dict(values)
-        learner = values["policy"] if isinstance(values.get("policy"), type) else None
-        if learner:
-            values["policy"] = f"{learner.__module__}:{learner.__name__}"
+        method = values.get("method")
+        if callable(method) or names_code(str(method)):
+            if values.get("rule"):
+                raise InputError("the method is a rule of your own, so give no other")
+            values["rule"] = values.pop("method")
+        given = {
+            name: values[name]
+            for name in ("policy", "rule", "source")
+            if callable(values.get(name)) or isinstance(values.get(name), ValueFunction)
+        }
+        values |= {name: name_of(code) for name, code in given.items()}
         if not (values.get("policy") or values.get("method")):
             values["method"] = "advice" if values.get("source") else "sarsa"
         origin = "cannot resume with these settings" if handling.resume else None
-        return cls(Settings.check(values, origin), handling, learner)
+        return cls(Settings.check(values, origin), handling, Inputs(**given))
 
     @property
     def context(self) -> RunContext:
@@ -94,7 +109,7 @@ class Request:
             yield folder
 
     def _can_resume(self, folder: Path) -> bool:
-        if self.settings.our_players or names_learner(self.settings.policy or ""):
+        if self.settings.our_players:
             return False
         with suppress(InputError):
             checkpoint = folder / CHECKPOINT

@@ -18,7 +18,8 @@ from keepaway.runs.folder import DEFAULT_PARENT, locked
 from keepaway.studies.experiment import Experiment, read_experiment
 from keepaway.studies.gathering import gather
 from keepaway.studies.index import INDEX, is_of_another_file, write_index
-from keepaway.studies.jobs import RowJobs, plan_rows
+from keepaway.studies.jobs import RowJobs
+from keepaway.studies.planning import plan_rows
 from keepaway.studies.statistics import study
 from keepaway.studies.trials import TrialCache, do_missing
 
@@ -32,8 +33,6 @@ def compare(file: PathLike, **options: Any) -> Comparison:
     """Do the trials of an experiment file that `out` does not yet hold, and report on them all."""
     path = Path(file).expanduser()
     overrides, handling = sort_options("compare", options)
-    if handling.workers and handling.scheduler:
-        raise InputError("workers would have no effect: the cluster has its own")
     if handling.baseline:
         overrides["baseline"] = handling.baseline
     experiment = read_experiment(path, **overrides)

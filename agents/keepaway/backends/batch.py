@@ -7,11 +7,10 @@ import numpy as np
 from keepaway.backends.sim import Match, play
 from keepaway.core.compiled import entry, kernel
 from keepaway.core.records import Integers, Record
-from keepaway.decisions.pending import UNANSWERED, Decisions, next_open
+from keepaway.decisions.pending import HOLD, UNANSWERED, Decisions, next_open
 from keepaway.decisions.rewards import ANYONE, PASSING
 from keepaway.decisions.scene import MAX_VARIABLES
 from keepaway.learning.agent import Agent, AgentRecord
-from keepaway.learning.rules import HOLD
 
 _NEVER = 1 << 62
 STEP, START_ANEW, STAND_STILL = range(3)

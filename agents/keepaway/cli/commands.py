@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 TaskName: TypeAlias = Annotated[str, typer.Argument(metavar="TASK", help="3v2 to 11v11.")]
+SideName: TypeAlias = Annotated[str, typer.Argument(metavar="SIDE", help="keepers or takers.")]
 
 
 def _call(function: str, *arguments: object, **options: object) -> None:
@@ -53,11 +54,14 @@ def evaluate(task: TaskName, **options: Any) -> None:
 
 @app.command()
 @with_options
-def join(
-    side: Annotated[str, typer.Argument(metavar="SIDE", help="keepers or takers.")],
-    task: TaskName,
-    **options: Any,
-) -> None:
+def search(side: SideName, task: TaskName, **options: Any) -> None:
+    """Learn how one side plays without the ball."""
+    _call("search", side, task, **options)
+
+
+@app.command()
+@with_options
+def join(side: SideName, task: TaskName, **options: Any) -> None:
     """Play one side on a server that someone else started."""
     _call("join", side, task, **options)
 
@@ -81,6 +85,13 @@ def compare(file: Annotated[Path, typer.Argument(metavar="FILE")], **options: An
 def report(paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], **options: Any) -> None:
     """Tabulate and plot run folders or .kwy files."""
     _call("report", paths, **options)
+
+
+@app.command()
+@with_options
+def plot(q: Annotated[str, typer.Argument(metavar="Q")], **options: Any) -> None:
+    """Draw what a Q file has learned, by variable and action."""
+    _call("plot", q, **options)
 
 
 @app.command()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
 
@@ -40,4 +40,6 @@ def _plain_type(annotation: Any) -> type:
     """What Typer should make of the word. The option's own checks come later."""
     if annotation in (bool, int, float):
         return annotation  # type: ignore[no-any-return]
+    if get_origin(annotation) is dict:
+        return list[str]
     return _plain_type(inner[0]) if (inner := get_args(annotation)) else str

@@ -1,16 +1,31 @@
 """What a command prints when it is done."""
 
+from pathlib import Path
+
 from keepaway.api.outcomes import Comparison, Outcome
 from keepaway.cli.terminal import print_table
 from keepaway.reports.tables import caption, printable, readable_rows
 from keepaway.runs.results import Run
+from keepaway.searches.found import Found
 from keepaway.studies.statistics import Study
 
 
-def summarise(result: Run | Outcome | Comparison) -> None:
-    if isinstance(result, Run):
+def summarise(result: Path | Run | Found | Outcome | Comparison) -> None:
+    if isinstance(result, Path):
+        print(f"Wrote {result}")
+    elif isinstance(result, Run):
         _summarise_run(result)
-        return
+    elif isinstance(result, Found):
+        print(
+            f"Hold time on sim went from about {result.hold_seconds_before:.1f} s to"
+            f" {result.hold_seconds:.1f} s, in {result.hours:,.0f} hours of play."
+        )
+        print(f"Wrote {result.file}")
+    else:
+        _summarise_study(result)
+
+
+def _summarise_study(result: Outcome | Comparison) -> None:
     if isinstance(result, Outcome):
         _summarise_run(result.target)
         if result.study:
@@ -32,6 +47,10 @@ def _summarise_run(run: Run) -> None:
     record = run.record
     count, place = record["episodes"], record["backend"].replace("joined", "the joined server")
     episodes = f"{count:,} episode{'s' * (count != 1)} on {place}"
+    if record["takers"] not in (None, "standard"):
+        episodes += f", against the takers {record['takers']}"
+    if record.get("positioning", "hand") not in (None, "hand"):
+        episodes += f", positioned as {record['positioning']}"
     if run.mean_hold_seconds is None:
         print(f"No episode ended in {record['cycles']:,} cycles.")
     elif record["hold_error_seconds"] is None:

@@ -44,3 +44,8 @@ def load_archive(path: Path, kind: str, version: int) -> tuple[dict[str, Any], A
         raise InputError(f"{path}: not a {kind}")
     check_format(path, header.get("format"), version)
     return header, arrays
+
+
+def with_prefix(arrays: Arrays, prefix: str) -> Arrays:
+    """Those whose names start so, by the rest of their names."""
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

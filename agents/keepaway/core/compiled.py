@@ -5,46 +5,92 @@ from Python. None may allocate, which spares them reference counting. Floating-p
 never fused or reordered, so a seed gives the same rows however the code was inlined or vectorised.
 """
 
+import inspect
 import logging
 import os
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
 from numba.core import config, event
-from numba.extending import register_jitable
+from numba.extending import overload, overload_method, register_jitable
 from platformdirs import user_cache_path
 
 from keepaway.core.digests import digest
+from keepaway.core.inlining import KernelCompiler
 from keepaway.core.interrupts import deferred_interrupts
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 
 _PACKAGE = Path(__file__).parent.parent
 COMPILED_PACKAGES = ("core", "rcss", "decisions", "learning", "player", "simulator", "backends")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}}
+_OPTIONS["no_cfunc_wrapper"] = True  # Each would be one more copy of the function to optimise.
+_CALLED = _OPTIONS | {"pipeline_class": KernelCompiler}
+_INLINED = _CALLED | {"forceinline": True}
 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(**_INLINED)(function))
 
 
 def subroutine(function: Function) -> Function:
     """Like `kernel`, but not forced into its callers: that doubles compile time for text code."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_CALLED)(function))
+
+
+def compiled_as(twin: Function) -> Callable[[Function], Function]:
+    """Have compiled code call `twin` in place of the decorated function."""
+
+    def decorate(function: Function) -> Function:
+        overload(function, jit_options=_INLINED, strict=False)(lambda *_: twin)
+        return function
+
+    return decorate
+
+
+def with_compiled_methods(named_tuple: Class) -> Class:
+    """Let compiled code call the public methods of a NamedTuple."""
+
+    def register(name: str, method: Callable[..., Any]) -> None:
+        @wraps(method)
+        def choose(self: Any, *_: object, **__: object) -> Callable[..., Any] | None:
+            return method if self.instance_class is named_tuple else None
+
+        overload_method(types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)(choose)
+
+    for name, method in vars(named_tuple).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            register(name, method)
+    return named_tuple
 
 
 def entry(function: Function) -> Function:
     """Compile `function` on its first call, and cache the result on disk."""
+    with _our_cache() as is_writable:
+        return cast(Function, numba.njit(cache=is_writable, nogil=True, **_OPTIONS)(function))
+
+
+def callback(function: Callable[..., Any], signature: Any, cached_as: str | None) -> Any:
+    """Compile a C function now. Unlike the rest, it may allocate."""
+    function.__qualname__ += f"_{cached_as}"  # Numba names the cache's files by this.
+    with _our_cache() as is_writable, deferred_interrupts():
+        return numba.cfunc(signature, cache=bool(cached_as and is_writable))(function)
+
+
+@contextmanager
+def _our_cache() -> Iterator[bool]:
+    """Numba reads the folder when it decorates. Other libraries' caches must not move."""
     folder = _cache_folder()
-    # Numba reads the folder once, here. Other libraries' caches must stay where they were.
     theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        compile_lazily = numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)
-        return cast(Function, compile_lazily(function))
+        yield bool(folder)
     finally:
         config.CACHE_DIR = theirs
 

@@ -1,5 +1,8 @@
 """The failures that users are told about, each in one line."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 _USERS_NOTE = "Raised in "
 
 
@@ -25,7 +28,17 @@ class RefusedError(KeepawayError):
 
 def mark_as_users(error: BaseException, origin: str) -> None:
     """A failure in the user's own code keeps its type, and commands show its traceback."""
-    error.add_note(f"{_USERS_NOTE}{origin}.")
+    if not is_users(error):
+        error.add_note(f"{_USERS_NOTE}{origin}.")
+
+
+@contextmanager
+def users_code(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        mark_as_users(error, origin)
+        raise
 
 
 def is_users(error: BaseException) -> bool:

@@ -46,6 +46,10 @@ class DecisionDesk:
                 return self._describe(player)
         return None
 
+    def posed(self) -> list[OpenDecision]:
+        """All that this cycle leaves to Python, answered or not."""
+        return [self._describe(player) for player in self._open[: self._open_count[0]]]
+
     def _describe(self, player: int) -> OpenDecision:
         reward = self._rewards[player]
         return OpenDecision(

@@ -11,6 +11,8 @@ from keepaway.decisions.rewards import ANYONE, Rewards, collect
 from keepaway.decisions.scene import MAX_VARIABLES
 from keepaway.rcss.game import MAX_PLAYERS, MAX_SIDE
 
+HOLD = 0  # Action k passes to the k-th nearest team-mate.
+MAX_VALUES = MAX_SIDE + 1  # Q may have one action more than the task.
 UNANSWERED = -1
 NO_INSTANCE = -1
 BY_POLICY, BY_EXPLORING, BY_ADVICE = range(3)
@@ -32,10 +34,8 @@ class Decision(Record):
     # What the passing policy saw in it:
     reason: int
     instance: int  # The one that advised, or NO_INSTANCE.
-    advised_action: int
-    advised_value: float
     valued_actions: int
-    values: Annotated[list[float], MAX_SIDE]
+    values: Annotated[list[float], MAX_VALUES]
 
 
 class Decisions(Record):

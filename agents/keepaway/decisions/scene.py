@@ -32,7 +32,7 @@ class Neighbour(Record):
 
 
 class Scene(Record):
-    """Players-mates and takers, each nearest the holder first."""
+    """Team-mates and takers, each nearest the holder first."""
 
     holder: complex
     mate_count: int
@@ -122,3 +122,19 @@ def fill_state(state: list[float], scene: Scene, lineup: Lineup) -> StateLayout:
                 gap, angle = min(gap, mate.gaps[rank]), min(angle, mate.angles[rank])
         state[at.gaps + slot], state[at.angles + slot] = gap, angle
     return at
+
+
+@kernel
+def scene_of(scene: Scene, state: list[float], mates: int, takers: int) -> None:
+    """The inverse of `fill_state`, as far as lineups that watch every taker can tell."""
+    at = layout_of(mates, takers)
+    scene.holder, scene.mate_count, scene.taker_count = complex(state[0]), mates, takers
+    for rank in range(takers):
+        taker = scene.takers[rank]
+        taker.to_holder = state[at.takers_to_holder + rank]
+        taker.to_centre = state[at.takers_to_centre + rank]
+    for rank in range(mates):
+        mate = scene.mates[rank]
+        mate.to_holder = state[at.mates_to_holder + rank]
+        mate.to_centre = state[at.mates_to_centre + rank]
+        mate.gap, mate.angle = state[at.gaps + rank], state[at.angles + rank]

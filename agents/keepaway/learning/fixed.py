@@ -2,8 +2,8 @@
 
 from keepaway.core.chance import Chance, pick
 from keepaway.core.compiled import kernel
+from keepaway.decisions.pending import HOLD
 from keepaway.learning.methods import HAND_CODED, RANDOM
-from keepaway.learning.rules import HOLD
 from keepaway.rcss.game import StateLayout
 
 

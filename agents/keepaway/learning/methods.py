@@ -1,20 +1,31 @@
 """The policies and methods by name. A method is a start plus a rule, with tuned defaults."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-# Who answers a kind of decision. Only passing has policies besides the first two.
-HAND_CODED, IN_PYTHON, ALWAYS_HOLD, RANDOM, LEARNED = range(5)
+# Who answers a kind of decision. The last three are each for one kind.
+HAND_CODED, IN_PYTHON, LEARNED, ALWAYS_HOLD, RANDOM, CHASE = range(6)
 FIXED_POLICIES = {"hold": ALWAYS_HOLD, "random": RANDOM, "hand": HAND_CODED}
+NAMED_TAKERS = ("standard", "chase", "learned")
 
-EPSILON_GREEDY, EPSILON_ADVICE = range(2)
-Start: TypeAlias = Literal["blank", "copy", "prior", "tied"]  # Which layers Q begins with.
+# Each built-in rule's name in rules/built_in.py.
+RULES = {
+    "greedy": "epsilon_greedy",
+    "advice": "epsilon_advice",
+    "policy-reuse": "PolicyReuse",
+    "bonus": "value_bonus",
+    "extra-action": "ExtraAction",
+    "shaping": "Shaping",
+}
+# Which layers Q begins with. The first two hold nothing of the source.
+Start: TypeAlias = Literal["blank", "extra", "copy", "prior", "tied"]
 
 
 @dataclass(frozen=True)
 class Method:
     start: Start
-    rule: int
+    rule: str
     mapping: str | None  # None if it takes no source.
     alpha: float
     epsilon: float
@@ -24,27 +35,40 @@ class Method:
     def takes_one_instance(self) -> bool:
         return self.mapping == "single"
 
+    @property
+    def starts_from_source(self) -> bool:
+        return self.start not in ("blank", "extra")
+
 
 # The mappings and the rates won the search in launch/tuning/.
 METHODS = {
-    "sarsa": Method("blank", EPSILON_GREEDY, None, 1, 0.03, 1),
-    "advice": Method("blank", EPSILON_ADVICE, "nearest", 1.5, 0.001, 0.5),
-    "copy": Method("copy", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
-    "reuse": Method("prior", EPSILON_GREEDY, "single", 0.5, 0.03, 3),
-    "prior": Method("prior", EPSILON_GREEDY, "nearest", 0.25, 0.001, 1),
-    "tied": Method("tied", EPSILON_GREEDY, "nearest", 0.125, 0.001, 3),
+    "sarsa": Method("blank", "greedy", None, 1, 0.03, 1),
+    "advice": Method("blank", "advice", "nearest", 1.5, 0.001, 0.5),
+    "policy-reuse": Method("blank", "policy-reuse", "nearest", 1, 0.01, 1),
+    "bonus": Method("blank", "bonus", "nearest", 1, 0.01, 1),
+    "extra-action": Method("extra", "extra-action", "nearest", 1, 0.01, 1),
+    "shaping": Method("blank", "shaping", "nearest", 1, 0.03, 1),
+    "copy": Method("copy", "greedy", "single", 0.5, 0.03, 3),
+    "reuse": Method("prior", "greedy", "single", 0.5, 0.03, 3),
+    "prior": Method("prior", "greedy", "nearest", 0.25, 0.001, 1),
+    "tied": Method("tied", "greedy", "nearest", 0.125, 0.001, 3),
 }
 # Those that can do without a source, which takes other rates.
 WITHOUT_SOURCE = {
     "sarsa": METHODS["sarsa"],
-    "tied": Method("tied", EPSILON_GREEDY, None, 0.5, 0.01, 0.5),
+    "tied": Method("tied", "greedy", None, 0.5, 0.01, 0.5),
 }
 BEST_METHOD = "tied"
 # A source is plain SARSA, with the settings and the length whose advice did best.
 SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.3, "fade_hours": 3}
 SOURCE_HOURS = 20.0
 # For a learner of the user's own, which nothing was tuned for.
-UNTUNED = Method("blank", EPSILON_GREEDY, "nearest", 0.125, 0.01, 0)
+UNTUNED = Method("blank", "greedy", "nearest", 0.125, 0.01, 0)
+
+
+def names_code(name: str) -> bool:
+    """Whether it has the form `module:name`."""
+    return bool(re.fullmatch(r"\w[\w.]*:\w[\w.]*", name)) and not name.endswith(".npz")
 
 
 def preset(name: str | None, *, has_source: bool) -> Method:

@@ -1,11 +1,15 @@
 """What a keeper does in each situation."""
 
 from keepaway.core.compiled import kernel
+from keepaway.decisions.pending import HOLD
 from keepaway.decisions.rewards import PASSING, POSITIONING
 from keepaway.decisions.scene import Scene, add_to_scene, begin_scene, measure_scene
-from keepaway.learning.rules import HOLD
+from keepaway.learning.methods import LEARNED
+from keepaway.learning.tactics import Tactics
+from keepaway.player.adjustments import NEAR_ENOUGH, adjusted
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.player.kicking import hold, pass_to
+from keepaway.player.learned_positioning import grid_point
 from keepaway.player.mind import INTERCEPT, NO_DECISION, NOBODY, OFF_BALL, ON_BALL, Mind, has_ball
 from keepaway.player.positioning import spot_at
 from keepaway.player.running import first_to_ball, go_to, intercept, rolling_velocity
@@ -51,7 +55,7 @@ def describe(scene: Scene, mind: Mind, rules: Rules) -> None:
 
 
 @kernel
-def keep(command: Command, mind: Mind, rules: Rules, action: int) -> None:
+def keep(command: Command, mind: Mind, rules: Rules, tactics: Tactics, action: int) -> None:
     belief, prepared = mind.belief, mind.receiver != NOBODY
     passes = mind.deciding == PASSING and action != HOLD
     receiver = mind.mates[action - 1] if passes else mind.receiver
@@ -59,10 +63,12 @@ def keep(command: Command, mind: Mind, rules: Rules, action: int) -> None:
     if mind.duty == INTERCEPT:
         intercept(command, belief, mind.velocity)
     elif mind.duty == OFF_BALL:
-        if mind.deciding == POSITIONING:
+        if mind.deciding == POSITIONING and tactics.policy == LEARNED:
+            mind.spot = grid_point(action, mind.meeting, rules, tactics)
+        elif mind.deciding == POSITIONING:
             mind.spot = spot_at(action, rules.half_length, rules.half_width)
-        go_to(command, belief, mind.spot, 1.5)
+        go_to(command, belief, mind.spot, adjusted(tactics, NEAR_ENOUGH))
     elif receiver == NOBODY:
         hold(command, belief, rules.keepers, rules.players)
-    elif not pass_to(command, belief, rules, receiver, prepared):
+    elif not pass_to(command, belief, rules, tactics, receiver, prepared):
         mind.receiver = receiver

@@ -4,6 +4,18 @@ import math
 
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import along, bearing, cross, dot, length, squared
+from keepaway.learning.methods import LEARNED
+from keepaway.learning.tactics import Tactics
+from keepaway.player.adjustments import (
+    AIM_ASIDE,
+    AIM_INWARDS,
+    ARRIVAL_SPEED,
+    FAST_ENOUGH,
+    HURRIED,
+    LEAD_CYCLES,
+    SPEED_PER_METRE,
+    adjusted,
+)
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.player.running import face
 from keepaway.rcss.messages import KICK, Command
@@ -14,10 +26,6 @@ _SURELY_KICKABLE = KICKABLE - 0.02
 _CLOSE = 0.55  # Near enough for a strong kick, and clear of the body.
 _SHIELDED = 0.8
 _THREATENING = 4.0
-_ARRIVAL_SPEED = 1.6
-_FAST_ENOUGH = 0.8  # The share of the wanted speed that is worth kicking at once.
-_HURRIED = 2.5  # A taker this near leaves no time to set a pass up.
-_LEAD_CYCLES = 1.5
 
 
 @kernel
@@ -70,16 +78,33 @@ def hold(command: Command, belief: Belief, first: int, end: int) -> None:
 
 
 @kernel
-def pass_to(command: Command, belief: Belief, rules: Rules, receiver: int, prepared: bool) -> bool:
+def _aim(belief: Belief, rules: Rules, tactics: Tactics, receiver: int) -> complex:
+    """The path of a pass."""
+    mate, ball = belief.players[receiver], belief.ball.pos
+    path = mate.pos + mate.vel * adjusted(tactics, LEAD_CYCLES) - ball
+    if tactics.policy != LEARNED:
+        return path
+    lane, nearest = along(path), -1.0 + 0j
+    for index in range(rules.keepers, rules.players):
+        direction = along(belief.players[index].pos - ball) * lane.conjugate()
+        nearest = direction if direction.real > nearest.real else nearest
+    aside = math.copysign(max(0.0, nearest.real), -nearest.imag) * adjusted(tactics, AIM_ASIDE)
+    return path + lane * complex(0.0, aside) - mate.pos * adjusted(tactics, AIM_INWARDS)
+
+
+@kernel
+def pass_to(
+    command: Command, belief: Belief, rules: Rules, tactics: Tactics, receiver: int, prepared: bool
+) -> bool:
     """Kick the pass and return True; or, if it would be slow, first set the ball up."""
-    hurried = squared(_pressure(belief, rules.keepers, rules.players)) > _HURRIED**-4.0
-    mate = belief.players[receiver]
-    path = mate.pos + mate.vel * _LEAD_CYCLES - belief.ball.pos
-    direction = along(path)
-    wanted = min(_ARRIVAL_SPEED + (1.0 - BALL_DECAY) * length(path), BALL_SPEED_MAX)
+    pressure = squared(_pressure(belief, rules.keepers, rules.players))
+    hurried = pressure > adjusted(tactics, HURRIED) ** -4.0
+    path = _aim(belief, rules, tactics, receiver)
+    direction, per_metre = along(path), 1.0 - BALL_DECAY + adjusted(tactics, SPEED_PER_METRE)
+    wanted = min(adjusted(tactics, ARRIVAL_SPEED) + per_metre * length(path), BALL_SPEED_MAX)
     spare = _strongest(belief) ** 2 - cross(direction, belief.ball.vel) ** 2
     possible = dot(direction, belief.ball.vel) + math.sqrt(max(0.0, spare))
-    if prepared or hurried or (spare > 0.0 and possible >= _FAST_ENOUGH * wanted):
+    if prepared or hurried or (spare > 0.0 and possible >= adjusted(tactics, FAST_ENOUGH) * wanted):
         _kick_to_velocity(command, belief, direction * min(wanted, max(possible, 0.0)))
         return True
     _place_ball(command, belief, belief.heading * _CLOSE)

@@ -27,6 +27,7 @@ class Mind(Record):
     has_spot: bool
     spot: complex  # Where it is getting open.
     crowding: Annotated[list[float], PADDED_SPOTS]
+    last_taking: int
 
 
 @kernel
@@ -56,4 +57,9 @@ def fill_view(state: list[float], belief: Belief, rules: Rules) -> int:
     for index in range(rules.players):
         point = belief.players[index].pos
         state[6 + 2 * index], state[7 + 2 * index] = point.real, point.imag
-    return 6 + 2 * rules.players
+    return view_size(rules.players)
+
+
+@kernel
+def view_size(players: int) -> int:
+    return 6 + 2 * players

@@ -6,18 +6,18 @@ import numpy as np
 
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import along, cross, dot, length, squared
+from keepaway.learning.tactics import OPTIONS, Tactics
+from keepaway.player.adjustments import CLOSING_SHARE, MARKING_DISTANCE, adjusted
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.rcss.rules import Rules
 
-_LANE_SLOPE = 0.3
-_MARKING_DISTANCE = 4.0
-_CLOSING_SHARE = 0.3
+LANE_SLOPE = 0.3
 _COST_PER_METRE = 0.005  # Without it, keepers cross the region for a slightly better spot.
 _BLOCKED = 1e6
 
 # A 5 x 5 grid with a 15% margin, in half-lengths of the region. Repeating points up to a round
 # number lets the processor score them in whole vectors.
-SPOTS, PADDED_SPOTS = 25, 32
+SPOTS, PADDED_SPOTS = 25, OPTIONS
 _CENTRE = SPOTS // 2
 _STEPS = np.array([-0.7, -0.35, 0.0, 0.35, 0.7])
 _SPOTS_X, _SPOTS_Y = np.resize(np.repeat(_STEPS, 5), PADDED_SPOTS), np.resize(_STEPS, PADDED_SPOTS)
@@ -27,7 +27,7 @@ _SPOTS_Y[SPOTS:] = _SPOTS_Y[: PADDED_SPOTS - SPOTS]
 @kernel
 def _blocks(lane: complex, taker: complex) -> bool:
     """Both are relative to where the pass starts."""
-    in_cone = abs(cross(lane, taker)) < _LANE_SLOPE * dot(lane, taker)
+    in_cone = abs(cross(lane, taker)) < LANE_SLOPE * dot(lane, taker)
     return in_cone & (squared(taker) < squared(lane))
 
 
@@ -59,26 +59,29 @@ def open_spot(belief: Belief, rules: Rules, passer: complex, crowding: list[floa
 
 
 @kernel
-def marking_spot(keeper: complex, passer: complex) -> complex:
-    return keeper + along(passer - keeper) * _MARKING_DISTANCE
+def marking_spot(keeper: complex, passer: complex, tactics: Tactics) -> complex:
+    return keeper + along(passer - keeper) * adjusted(tactics, MARKING_DISTANCE)
 
 
 @kernel
-def closing_spot(belief: Belief, keeper: complex, passer: complex) -> complex:
+def closing_spot(belief: Belief, keeper: complex, passer: complex, tactics: Tactics) -> complex:
     """A point on the lane to `keeper` that moves in to the ball as the taker nears it.
 
     Two takers who both run straight at the ball end up side by side, and are easily passed around.
     """
-    return passer + along(keeper - passer) * (length(passer - belief.pos) * _CLOSING_SHARE)
+    share = adjusted(tactics, CLOSING_SHARE)
+    return passer + along(keeper - passer) * (length(passer - belief.pos) * share)
 
 
 @kernel
-def most_open_keeper(belief: Belief, rules: Rules, holder: int, passer: complex) -> int:
+def most_open_keeper(
+    belief: Belief, rules: Rules, tactics: Tactics, holder: int, passer: complex
+) -> int:
     """The one whose lane the fewest other takers cover; of those, the nearest to mark."""
     best, least = 0, 1e9
     for index in range(rules.keepers):
         keeper = belief.players[index].pos
-        cost = squared(marking_spot(keeper, passer) - belief.pos)
+        cost = squared(marking_spot(keeper, passer, tactics) - belief.pos)
         for taker in range(rules.keepers, rules.players):
             if taker != belief.index and _blocks(
                 keeper - passer, belief.players[taker].pos - passer

@@ -7,6 +7,9 @@ in along the lane to keeper k, and 1 + K + k marks keeper k.
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import squared
 from keepaway.decisions.rewards import TAKING
+from keepaway.learning.methods import CHASE
+from keepaway.learning.tactics import Tactics
+from keepaway.player.adjustments import MARKING_LEAD, MARKING_SLACK, adjusted
 from keepaway.player.kicking import hold
 from keepaway.player.mind import (
     NO_DECISION,
@@ -28,8 +31,8 @@ _POUNCE = 3.0  # From this near, the second chaser too goes straight for the bal
 
 
 @kernel
-def taking_actions(rules: Rules) -> int:
-    return 1 + 2 * rules.keepers
+def taking_actions(keepers: int) -> int:
+    return 1 + 2 * keepers
 
 
 @kernel
@@ -42,40 +45,46 @@ def assess_as_taker(mind: Mind, rules: Rules) -> int:
 
 
 @kernel
-def standard_taking(mind: Mind, rules: Rules) -> int:
-    """The nearest taker goes for the ball, the next closes in, and the others mark."""
+def hand_coded_taking(mind: Mind, rules: Rules, tactics: Tactics) -> int:
+    """The nearest taker goes for the ball, and all but the next mark.
+
+    The next closes in along a lane; or, to CHASE as the benchmark does, goes for the ball too.
+    """
     belief = mind.belief
     rank = mates_nearer(belief, rules.keepers, rules.players)
-    if rank == 0:
-        return GO_FOR_BALL
-    _find_holder(mind, rules)
     marks = rank >= _CHASERS
+    if rank == 0 or (tactics.policy == CHASE and not marks):
+        return GO_FOR_BALL
+    find_holder(mind, rules)
     if marks or (squared(mind.meeting - belief.pos) > _POUNCE**2 and not _can_cut_off(mind)):
-        keeper = most_open_keeper(belief, rules, mind.holder, mind.meeting)
+        keeper = most_open_keeper(belief, rules, tactics, mind.holder, mind.meeting)
         return 1 + keeper + (rules.keepers if marks else 0)
     return GO_FOR_BALL
 
 
 @kernel
-def take(command: Command, mind: Mind, rules: Rules, action: int) -> None:
+def take(command: Command, mind: Mind, rules: Rules, tactics: Tactics, action: int) -> None:
     belief = mind.belief
     if mind.duty == ON_BALL:
         hold(command, belief, 0, rules.keepers)
-    elif action == GO_FOR_BALL:
+        return
+    mind.last_taking = action
+    if action == GO_FOR_BALL:
         intercept(command, belief, mind.velocity)
+        return
+    find_holder(mind, rules)
+    marks = action > rules.keepers
+    track = belief.players[action - 1 - (rules.keepers if marks else 0)]
+    keeper = track.pos + track.vel * adjusted(tactics, MARKING_LEAD)
+    if marks:
+        spot = marking_spot(keeper, mind.meeting, tactics)
     else:
-        _find_holder(mind, rules)
-        marks = action > rules.keepers
-        keeper = belief.players[action - 1 - (rules.keepers if marks else 0)].pos
-        if marks:
-            spot = marking_spot(keeper, mind.meeting)
-        else:
-            spot = closing_spot(belief, keeper, mind.meeting)
-        go_to(command, belief, spot, 1.0 if marks else 0.0)
+        spot = closing_spot(belief, keeper, mind.meeting, tactics)
+    go_to(command, belief, spot, adjusted(tactics, MARKING_SLACK) if marks else 0.0)
 
 
 @kernel
-def _find_holder(mind: Mind, rules: Rules) -> None:
+def find_holder(mind: Mind, rules: Rules) -> None:
     """Only when it is needed: a taker who goes for the ball does without."""
     if mind.holder == NOBODY:
         mind.holder, mind.meeting = first_to_ball(mind.belief, mind.velocity, 0, rules.keepers)

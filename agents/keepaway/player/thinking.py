@@ -5,17 +5,20 @@ from typing import Annotated
 
 from keepaway.core.compiled import kernel
 from keepaway.core.records import Record
-from keepaway.decisions.pending import UNANSWERED, Decision, leave_open, next_open, pose
+from keepaway.decisions.pending import UNANSWERED, leave_open, next_open, pose
 from keepaway.decisions.rewards import PASSING, POSITIONING, TAKING
 from keepaway.decisions.scene import Scene
 from keepaway.learning.agent import Agent, answer_passing, end_episode
-from keepaway.learning.methods import IN_PYTHON
+from keepaway.learning.methods import IN_PYTHON, LEARNED
+from keepaway.learning.tactics import Options, Tactics
 from keepaway.player.belief import forget, update
 from keepaway.player.keeper import assess_as_keeper, describe, keep
+from keepaway.player.learned_positioning import learned_spot
+from keepaway.player.learned_taking import learned_taking
 from keepaway.player.looking import keep_rhythm, knows_ball, look_around, search
 from keepaway.player.mind import NO_DECISION, NOBODY, SEARCH, Mind, fill_view
 from keepaway.player.positioning import SPOTS, open_spot
-from keepaway.player.taker import assess_as_taker, standard_taking, take, taking_actions
+from keepaway.player.taker import assess_as_taker, hand_coded_taking, take, taking_actions
 from keepaway.rcss.game import MAX_PLAYERS, Game
 from keepaway.rcss.messages import NARROW, WAIT, Command, Percept
 from keepaway.rcss.rules import Rules, set_rules
@@ -26,6 +29,7 @@ class Players(Record):
     members: int
     waiting: bool  # For Python to answer some of this cycle's decisions.
     scene: Scene
+    options: Options
     percepts: Annotated[list[Percept], MAX_PLAYERS]
     minds: Annotated[list[Mind], MAX_PLAYERS]
     commands: Annotated[list[Command], MAX_PLAYERS]
@@ -47,7 +51,7 @@ def start_episode(players: Players, agent: Agent, time: int, ball_was_lost: bool
     for member in range(players.members):
         mind = players.minds[member]
         forget(mind.belief, players.rules)
-        mind.receiver, mind.has_spot = NOBODY, False
+        mind.receiver, mind.has_spot, mind.last_taking = NOBODY, False, 0
 
 
 @kernel
@@ -69,7 +73,14 @@ def think(players: Players, agent: Agent, clock: int, time: int) -> bool:
     for member in range(0 if players.waiting else players.members):
         mind = players.minds[member]
         action = decisions.by_player[mind.belief.index].action
-        _act(players.commands[member], mind, players.rules, action, clock)
+        _act(
+            players.commands[member],
+            mind,
+            players.rules,
+            _tactics(agent, mind, players.rules),
+            action,
+            clock,
+        )
     return not players.waiting
 
 
@@ -87,14 +98,15 @@ def _assess(mind: Mind, rules: Rules) -> int:
 @kernel
 def _decide(mind: Mind, players: Players, agent: Agent, time: int) -> None:
     own, rules, kind = agent.records[0], players.rules, mind.deciding
+    tactics = _tactics(agent, mind, rules)
     decision = pose(own.decisions, kind, mind.belief.index, _actions(kind, rules), time)
     if kind == PASSING:
         describe(players.scene, mind, rules)
         answer_passing(agent, decision, players.scene)
-    elif own.policies[kind] == IN_PYTHON:
+    elif tactics.policy == IN_PYTHON:
         decision.variables = fill_view(decision.state, mind.belief, rules)
     else:
-        _answer_by_hand(decision, mind, rules)
+        decision.action = _answer_off_ball(mind, rules, tactics, players.options)
     if decision.action == UNANSWERED:
         leave_open(own.decisions, decision.player)
 
@@ -106,29 +118,39 @@ def _actions(kind: int, rules: Rules) -> int:
         if kind == PASSING
         else SPOTS
         if kind == POSITIONING
-        else taking_actions(rules)
+        else taking_actions(rules.keepers)
     )
 
 
 @kernel
-def _answer_by_hand(decision: Decision, mind: Mind, rules: Rules) -> None:
-    if decision.kind == TAKING:
-        decision.action = standard_taking(mind, rules)
-    else:
-        decision.action = open_spot(mind.belief, rules, mind.meeting, mind.crowding)
+def _tactics(agent: Agent, mind: Mind, rules: Rules) -> Tactics:
+    return agent.tactics[0 if mind.belief.index < rules.keepers else agent.records[0].takers]
 
 
 @kernel
-def _act(command: Command, mind: Mind, rules: Rules, action: int, clock: int) -> None:
+def _answer_off_ball(mind: Mind, rules: Rules, tactics: Tactics, options: Options) -> int:
+    is_learned = tactics.policy == LEARNED
+    if mind.deciding == TAKING:
+        action = hand_coded_taking(mind, rules, tactics)
+        return learned_taking(mind, rules, tactics, options, action) if is_learned else action
+    if is_learned:
+        return learned_spot(mind, rules, tactics, options)
+    return open_spot(mind.belief, rules, mind.meeting, mind.crowding)
+
+
+@kernel
+def _act(
+    command: Command, mind: Mind, rules: Rules, tactics: Tactics, action: int, clock: int
+) -> None:
     """`action` counts only if the player is `deciding`."""
     belief = mind.belief
     command.kind = WAIT
     if mind.duty == SEARCH:
         search(command, belief, rules)
     elif belief.index < rules.keepers:
-        keep(command, mind, rules, action)
+        keep(command, mind, rules, tactics, action)
     else:
-        take(command, mind, rules, action)
+        take(command, mind, rules, tactics, action)
     if not rules.exact:
         keep_rhythm(command, belief, command.view_width == NARROW, clock)
         if rules.visible_angle < 360.0:

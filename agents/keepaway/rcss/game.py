@@ -64,6 +64,23 @@ class Task:
     def variables(self) -> int:
         return self.layout.variables
 
+    @property
+    def variable_names(self) -> list[str]:
+        """Team-mates and takers are numbered from the one nearest the holder."""
+        mates = [f"team-mate {rank}" for rank in range(1, self.keepers)]
+        takers = [f"taker {rank}" for rank in range(1, self.takers + 1)]
+        return [
+            "holder to centre",
+            *(f"holder to {player}" for player in mates + takers),
+            *(f"{player} to centre" for player in mates + takers),
+            *(f"{mate} to nearest taker" for mate in mates),
+            *(f"open angle of {mate}" for mate in mates),
+        ]
+
+    @property
+    def action_names(self) -> list[str]:
+        return ["hold", *(f"pass to team-mate {rank}" for rank in range(1, self.keepers))]
+
     def __str__(self) -> str:
         return f"{self.keepers}v{self.takers}"
 

@@ -32,7 +32,7 @@ _STYLE: dict[Any, Any] = {
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
@@ -40,7 +40,7 @@ def _styled() -> Iterator[None]:
 
 def draw(study: Study) -> dict[str, Figure]:
     """The figures that the study has data for, by name."""
-    with _styled():
+    with styled():
         figures = {"curves": _curves(study)}
         if advised := [measures for measures in study.measures if measures.advice.mean.any()]:
             figures["advice"] = _advice(study, advised)
@@ -48,7 +48,7 @@ def draw(study: Study) -> dict[str, Figure]:
 
 
 def render(figure: Figure, kind: str) -> bytes:
-    with _styled():
+    with styled():
         image = io.BytesIO()
         figure.savefig(
             image, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None}
@@ -62,7 +62,11 @@ def _look(study: Study, measures: Measures) -> dict[str, Any]:
     if measures.arm.name == baseline:
         return {"color": _BASELINE, "linestyle": "-"}
     names = [name for name in dict.fromkeys(m.arm.name for m in study.measures) if name != baseline]
-    dash, colour = divmod(names.index(measures.arm.name), len(_COLOURS))
+    return line_look(names.index(measures.arm.name))
+
+
+def line_look(number: int) -> dict[str, Any]:
+    dash, colour = divmod(number, len(_COLOURS))
     return {"color": _COLOURS[colour], "linestyle": _DASHES[dash % len(_DASHES)]}
 
 

@@ -14,12 +14,12 @@ from typing import Any
 from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
-from keepaway.core.archive import Arrays, load_archive, save_archive
+from keepaway.core.archive import Arrays, load_archive, save_archive, with_prefix
 from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
-from keepaway.learning.learners import names_learner
-from keepaway.learning.tables.layers import ValueFunction
+from keepaway.learning.methods import names_code
 from keepaway.learning.tables.qfile import pack, unpack
+from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.runs.identity import Identity
 from keepaway.runs.migrations import first_digest, upgraded_checkpoint
 from keepaway.runs.policy import PreparedPolicy
@@ -27,7 +27,7 @@ from keepaway.runs.settings import Settings
 
 FORMAT = 2
 _KIND = "checkpoint"
-_LIVE = "live_"
+_LIVE, _MEMORY = "live_", "memory_"
 
 
 @dataclass
@@ -61,14 +61,16 @@ class Checkpoint:
     progress: Progress
     q: ValueFunction | None
     live: Arrays
+    memory: Arrays | None  # The rule's or the learner's; None if it could not be saved.
 
     @property
     def why_not_resumable(self) -> str | None:
         settings = self.identity.settings
         if settings.our_players:
             return "a game with other people's programs cannot be resumed"
-        if settings.policy and names_learner(settings.policy):
-            return "a learner of your own cannot be resumed: its state is not in the checkpoint"
+        if self.memory is None:
+            name = settings.rule or settings.policy
+            return f"{name} cannot be resumed: its state is not in the checkpoint"
         return None
 
     def save(self, path: Path) -> None:
@@ -79,9 +81,11 @@ class Checkpoint:
             "progress": _PROGRESS.dump_python(self.progress, mode="json"),
             "q": q_header,
             "live": _seal(self.live),
+            "has_memory": self.memory is not None,
         }
         live = {_LIVE + name: array for name, array in self.live.items()}
-        save_archive(path, _KIND, FORMAT, header, arrays | live)
+        memory = {_MEMORY + name: array for name, array in (self.memory or {}).items()}
+        save_archive(path, _KIND, FORMAT, header, arrays | live | memory)
 
     def check_continued_by(self, prepared: PreparedPolicy) -> None:
         old, new = self.identity, prepared.identity
@@ -110,19 +114,19 @@ class Checkpoint:
 
 def load_checkpoint(path: Path) -> Checkpoint:
     header, arrays = load_archive(path, _KIND, FORMAT)
-    live = {
-        name.removeprefix(_LIVE): array for name, array in arrays.items() if name.startswith(_LIVE)
-    }
+    live, memory = with_prefix(arrays, _LIVE), with_prefix(arrays, _MEMORY)
     try:
         if header["format"] == 1:
             header, live = upgraded_checkpoint(header), {}  # Its memory was laid out otherwise.
         elif header["live"] != _seal(live):
             raise InputError(f"{path}: has been edited or damaged, and cannot be resumed")
+        has_memory = header.get("has_memory", not names_code(header["settings"]["policy"] or ""))
         return Checkpoint(
             Identity(Settings.check(header["settings"], path), dict(header["contents"]), {}),
             _PROGRESS.validate_python(header["progress"]),
             unpack(header["q"], arrays, path) if header["q"] else None,
             live,
+            memory if has_memory else None,
         )
     except (KeyError, TypeError, ValidationError):
         raise InputError(f"{path}: its header is damaged") from None

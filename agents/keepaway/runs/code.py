@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,10 +10,12 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from keepaway.backends.choice import Backend
 from keepaway.core.compiled import COMPILED_PACKAGES, sources_key
 from keepaway.core.digests import digest
+from keepaway.core.errors import KeepawayError
 
 _NETWORK_CODE = ("backends/client", "backends/network", "backends/servers", "backends/viewing")
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -20,14 +23,39 @@ _INSTALLED = {"site-packages", "dist-packages"}
 _loaded: dict[str, str] = {}  # Users' packages, as they were when `reload_if_edited` last looked.
 
 
+@cache
 def own_code(backend: Backend) -> str:
     unused = (*_NETWORK_CODE, "simulator/hosting") if backend == "sim" else ()
     return sources_key(*COMPILED_PACKAGES, "runs", without=unused)
 
 
-def learner_code(module: str) -> str:
-    """Of a user's module, and of all that it imports, whether at its top or in a function."""
-    return digest(*_packages(module))
+def check_same_code(here: str, asked: str) -> None:
+    if here != asked:
+        raise KeepawayError(
+            "a worker has other code: install the same keepaway, Numba and learners on all,"
+            " and edit none during a study"
+        )
+
+
+def users_code_key(name: str, code: Any = None) -> str:
+    """Of the module in `module:name`, and of all that it imports, at its top or in a function.
+
+    Code that was typed into a notebook is in no file, and counts by its own text.
+    """
+    own, installed = _packages(name.partition(":")[0])
+    with suppress(OSError, TypeError):
+        functions = vars(code).values() if isinstance(code, type) else [code]
+        texts = [] if own else [inspect.getsource(each) for each in functions if callable(each)]
+        return digest(own, installed, *texts)
+    return digest(own, installed)
+
+
+def users_files(name: str) -> list[Path]:
+    """Those of the user's own modules, behind `module:name`, that are single files."""
+    places = (
+        place for package in _packages(name.partition(":")[0])[0] for place in _places(package)
+    )
+    return [place for place in places if place.suffix == ".py"]
 
 
 def reload_if_edited(module: str) -> None:

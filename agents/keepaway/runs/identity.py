@@ -30,7 +30,9 @@ class Identity:
 
     @property
     def game(self) -> dict[str, Any]:
-        return self._values("game")
+        return self._values("game") | {
+            name: self.contents[name] for name in self.contents.keys() & settings_in_role("game")
+        }
 
     @property
     def budget(self) -> dict[str, Any]:

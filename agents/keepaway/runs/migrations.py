@@ -15,8 +15,8 @@ from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_text
 from keepaway.learning.methods import FIXED_POLICIES
-from keepaway.learning.tables.layers import Origin
 from keepaway.learning.tables.qfile import FILE_NAME, digest_q, find_q, load_q
+from keepaway.learning.tables.value_function import Origin
 from keepaway.learning.transfer.mappings import NAMED_MAPPINGS, Mapping, named_mapping
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
 from keepaway.runs.folder import CHECKPOINT, RECORD, SOURCE

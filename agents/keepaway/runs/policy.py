@@ -1,30 +1,28 @@
-"""Turning a run's settings, and the files that they name, into the keepers' policy."""
+"""Turning a run's settings and inputs into its policy."""
 
 import logging
-import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any
 
-from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
-from keepaway.core.validation import suggest
 from keepaway.learning.assembly import Policy, Rates
-from keepaway.learning.learners import Learner, import_learner, names_learner
-from keepaway.learning.methods import EPSILON_GREEDY, FIXED_POLICIES, IN_PYTHON, LEARNED, METHODS
-from keepaway.learning.tables.layers import Guidance, Layer, Origin, ValueFunction
-from keepaway.learning.tables.qfile import SHIPPED, digest_q, find_q, load_q
-from keepaway.learning.transfer.mappings import (
-    NAMED_MAPPINGS,
-    Mapping,
-    named_mapping,
-    read_mapping,
-)
-from keepaway.learning.transfer.starts import advisor, starting_layers
-from keepaway.rcss.game import Task
-from keepaway.runs.code import learner_code
+from keepaway.learning.methods import FIXED_POLICIES, LEARNED, RULES, names_code
+from keepaway.learning.rules.rule import Rule
+from keepaway.learning.tables.layers import Layer
+from keepaway.learning.tables.value_function import Guidance, ValueFunction
+from keepaway.learning.transfer.mappings import Mapping, named_mapping
+from keepaway.learning.transfer.starts import advisor, prior, starting_layers
+from keepaway.learning.users.learners import learner_rule
+from keepaway.learning.users.sources import SourceFunction
+from keepaway.rcss.game import CYCLES_PER_HOUR
+from keepaway.runs.contents import identify
 from keepaway.runs.identity import Identity
-from keepaway.runs.migrations import origin_from_folder
-from keepaway.runs.settings import Settings
+from keepaway.runs.inputs import NOTHING, Inputs, read_inputs
+from keepaway.runs.settings import Learning, Settings
+
+_NO_RULE = "greedy"
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,108 +31,151 @@ class PreparedPolicy:
 
     policy: Policy
     identity: Identity
-    learner: type[Learner] | None = None
     mapping: Mapping | None = None
     facts: dict[str, object] = field(default_factory=dict)  # For the run's record.
 
 
-def prepare_policy(
-    settings: Settings,
-    learner: type[Learner] | None = None,
-    source: ValueFunction | None = None,
-    mapping: Mapping | None = None,
-) -> PreparedPolicy:
-    """Read and check every file that the settings name, unless its content is given."""
-    if settings.policy and not learner and not names_learner(settings.policy):
-        return _fixed(settings, settings.policy)
-    contents, recipes, facts = {}, {}, dict[str, object]()
-    if settings.source:
-        source = source or _load(settings.source)
-        mapping = mapping or choose_mapping(settings, source.task)
-        contents = {"source": digest_q(source), "mapping": digest_mapping(mapping)}
-        recipes = {"source": source.origin.recipe or contents["source"]}
-        facts = {"source_task": str(source.task), "source_hours": source.origin.hours}
+def prepare_policy(settings: Settings, given: Inputs = NOTHING) -> PreparedPolicy:
+    """Read and check all that the settings name, unless it is given, and compile the rule."""
+    inputs = read_inputs(settings, given)
+    policy = build_policy(settings, inputs)
+    facts: dict[str, object] = {"positioning": policy.positioning.name}
+    if policy.rule:
+        facts |= {"all_parameters": _plain(policy.rule), "compiled": bool(policy.rule.compiled)}
+    if (source := inputs.source) and (mapping := inputs.mapping):
+        facts |= {"source_task": str(source.task), "source_hours": source.origin.hours}
         facts |= {"instances": len(mapping.instances), "states": mapping.states}
-        if settings.states and settings.preset.start == "copy" and len(source.layers) == 1:
-            logging.getLogger(__name__).warning(
+        _say_what_is_unused(settings, source)
+    return PreparedPolicy(policy, identify(settings, inputs), inputs.mapping, facts)
+
+
+def _plain(rule: Rule) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in rule.parameters.items()
+        if isinstance(value, int | float | str)
+    }
+
+
+def _say_what_is_unused(settings: Settings, source: ValueFunction | SourceFunction) -> None:
+    if settings.preset.start == "copy" and isinstance(source, ValueFunction):
+        if settings.states and len(source.layers) == 1:
+            _log.warning(
                 "states has no effect here: copy reads no instance of a source with one layer."
             )
-    if settings.policy:
-        learner = learner or import_learner(settings.policy)
-        contents["policy"] = f"{settings.policy} {learner_code(settings.policy.partition(':')[0])}"
-    policy = _learning(settings, source, mapping)
-    return PreparedPolicy(policy, Identity(settings, contents, recipes), learner, mapping, facts)
+        if source.guidance and source.task == settings.game.task:
+            _log.warning(
+                "Only the source's Q is carried on, and not its rule, %s.", source.guidance.rule
+            )
 
 
-def _learning(settings: Settings, source: ValueFunction | None, mapping: Mapping | None) -> Policy:
-    game, method = settings.game, settings.preset
-    takes_advice = settings.policy or method.rule != EPSILON_GREEDY
-    advice = advisor(source, mapping) if source and mapping and takes_advice else None
-    if settings.policy:
-        return Policy(IN_PYTHON, None, advice)
-    learners = 1 if settings.shared else game.task.keepers
-    blank = Layer.blank(game.task, settings.tiling, game.field, learners)
-    layers = starting_layers(method.start, blank, game.field, source, mapping)
-    q = ValueFunction(game.task, layers, untrained=tuple(range(learners)))
-    if source and mapping and advice:
-        q = replace(q, guidance=Guidance(str(settings.method), source.mean(), mapping))
-    rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
-    return Policy(LEARNED, q, advice, rates, method.rule)
-
-
-def _fixed(settings: Settings, name: str) -> PreparedPolicy:
-    if settings.learn:
-        raise InputError(f"the policy {name} cannot learn: use eval, or choose a --method")
-    if settings.source:
-        raise InputError(f"the policy {name} takes no advice from a source")
-    if name.lower() in FIXED_POLICIES:
-        identity = Identity(settings, {"policy": name.lower()}, {})
-        return PreparedPolicy(Policy(FIXED_POLICIES[name.lower()]), identity)
-    named = [*FIXED_POLICIES, *(file.stem for file in sorted(SHIPPED.glob("*.npz")))]
-    if re.fullmatch(r"[\w-]*", name) and name not in named and not Path(name).exists():
-        raise InputError(f"{name!r} is no policy or Q file; {suggest(name, named)}")
-    q = _load(name)
-    if q.task != settings.game.task:
-        raise InputError(f"{name} is a Q file for {q.task}, not for {settings.task}")
-    content, policy = digest_q(q), Policy(LEARNED, q.for_whole_team())
-    if guidance := q.guidance:
-        content = digest(content, digest_q(guidance.source), digest_mapping(guidance.mapping))
-        advice, rule = advisor(guidance.source, guidance.mapping), METHODS[guidance.method].rule
-        policy = replace(policy, advisor=advice, rule=rule)
-    identity = Identity(settings, {"policy": content}, {"policy": q.origin.recipe or content})
-    return PreparedPolicy(policy, identity)
-
-
-def _load(name: str) -> ValueFunction:
-    q = load_q(name)
-    return q if q.origin != Origin() else replace(q, origin=origin_from_folder(find_q(name)))
-
-
-def digest_mapping(mapping: Mapping) -> str:
-    return digest(str(mapping.source), mapping.instances)
-
-
-def choose_mapping(settings: Settings, source: Task, folder: Path = Path()) -> Mapping:
-    """A mapping file is looked for from `folder`."""
-    target, name = settings.game.task, str(settings.mapping)
-    if name.lower() in NAMED_MAPPINGS:
-        mapping = named_mapping(name.lower(), target, source, settings.states or "copied")
+def build_policy(settings: Settings, inputs: Inputs) -> Policy:
+    """It fails as a run would, but before anything is compiled or played."""
+    if settings.method:
+        policy = _by_method(settings, inputs)
+    elif names_code(str(settings.policy)) and not isinstance(inputs.policy, ValueFunction):
+        policy = _by_learner(settings, inputs)
+    elif settings.learn:
+        raise InputError(
+            f"the policy {settings.policy} cannot learn: use eval, or choose a --method"
+            + " (copy carries on from a --source)" * bool(inputs.policy)
+        )
     else:
-        mapping = read_mapping(folder / Path(name).expanduser(), settings.states)
-    if (mapping.target, mapping.source) != (target, source):
-        raise InputError(
-            f"{name} maps {mapping.target} from {mapping.source},"
-            f" and this run needs {target} from {source}"
-        )
-    if settings.preset.takes_one_instance and len(mapping.instances) > 1:
-        raise InputError(
-            f"{settings.method} takes one instance, and {name} has {len(mapping.instances)}"
-        )
-    return mapping
+        policy = _by_q_file(settings, inputs) if inputs.policy else _fixed(settings)
+    if settings.plain_python and not policy.rule:
+        raise InputError("plain_python would have no effect: no rule is played here")
+    assert inputs.positioning
+    return replace(
+        policy, takers=inputs.takers, positioning=inputs.positioning, learning=settings.learn
+    )
 
 
-def rehearse(
-    settings: Settings, source: ValueFunction | None, mapping: Mapping | None
-) -> ValueFunction | None:
-    """The layers that a run would end with. It fails as that run would, but before any training."""
-    return _learning(settings, source, mapping).q
+def _by_method(settings: Settings, inputs: Inputs) -> Policy:
+    game, method, source = settings.game, settings.preset, inputs.source
+    if method.starts_from_source and isinstance(source, SourceFunction):
+        raise InputError(
+            f"{settings.method} starts from the source's tables, and {source.name} has none:"
+            " choose a method that takes advice"
+        )
+    learners = 1 if settings.shared else game.task.keepers
+    blank = Layer.blank(game.task, settings.tiling, game.field, learners, method.start == "extra")
+    start_from = source if method.starts_from_source else None
+    layers = starting_layers(method.start, blank, game.field, start_from, inputs.mapping)
+    carries_on = method.start == "copy" and source.task == game.task
+    q = ValueFunction(game.task, layers, untrained=() if carries_on else tuple(range(learners)))
+    rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
+    policy = _with_rule(
+        q, settings, inputs, settings.rule or method.rule, settings.parameters or {}
+    )
+    if carries_on:  # Its rates have faded already.
+        policy = replace(policy, cycles_before=round((source.origin.hours or 0) * CYCLES_PER_HOUR))
+    return replace(policy, rates=rates)
+
+
+def _with_rule(
+    q: ValueFunction, settings: Settings, inputs: Inputs, name: str, parameters: dict[str, Any]
+) -> Policy:
+    source, mapping, has_extra = inputs.source, inputs.mapping, q.actions > q.task.keepers
+    rule = inputs.rule
+    if not isinstance(rule, Rule):
+        rule = Rule.of(name, rule, parameters, settings.plain_python)
+    if name in RULES and has_extra != (name == "extra-action"):
+        raise InputError("the rule extra-action, and no other, goes with the method of that name")
+    if name == _NO_RULE:
+        if source and not settings.preset.starts_from_source:
+            raise InputError("the source would have no effect: the rule greedy takes no advice")
+        return Policy(LEARNED, q)
+    if name in RULES and not source:
+        raise InputError(f"the rule {name} needs a source: give --source with a Q file")
+    kept = source.name if isinstance(source, SourceFunction) else source and source.mean()
+    q = replace(q, guidance=Guidance(name, _plain(rule), kept, mapping))
+    return Policy(LEARNED, q, advisor(source, mapping) if mapping else None, rule=rule)
+
+
+def _by_learner(settings: Settings, inputs: Inputs) -> Policy:
+    if settings.rule:
+        raise InputError("give a learner or a rule, not both: a rule works on our SARSA")
+    options = settings.model_dump(include=set(Learning.model_fields))
+    options |= {"task": settings.game.task, "learning": settings.learn}
+    if not settings.learn:
+        options |= {"alpha": 0.0, "epsilon": 0.0}
+    given = settings.parameters or {}
+    rule = learner_rule(str(settings.policy), inputs.policy, given, settings.seed, options)
+    advice = advisor(inputs.source, inputs.mapping) if inputs.mapping else None
+    return Policy(LEARNED, None, advice, rule=rule)
+
+
+def _fixed(settings: Settings) -> Policy:
+    for name in ("source", "rule", "parameters"):
+        if getattr(settings, name):
+            raise InputError(f"the policy {settings.policy} takes no {name}")
+    return Policy(FIXED_POLICIES[str(settings.policy).lower()])
+
+
+def _by_q_file(settings: Settings, inputs: Inputs) -> Policy:
+    """With the rule and the source that it was learned with, unless others are given."""
+    q, game = inputs.policy, settings.game
+    if q.task.keepers > game.task.keepers or q.task.takers > game.task.takers:
+        raise InputError(f"{settings.policy} is a Q file for {q.task}, not for {settings.task}")
+    if q.task != game.task:
+        mapping = named_mapping("nearest", game.task, q.task)
+        blank = Layer.blank(game.task, q.layers[0].tiling, game.field, 1)
+        q = ValueFunction(game.task, prior(blank, q, mapping))
+    learned = q.guidance or Guidance(_NO_RULE)
+    name = settings.rule or learned.rule
+    # A file may come from anyone, so code is run only if the user names it.
+    if names_code(name) and not settings.rule:
+        raise InputError(
+            f"{settings.policy} was learned with a rule of its own: add --rule {name}, or"
+            f" --rule {_NO_RULE} to play its Q alone"
+        )
+    if not inputs.source and name != _NO_RULE:
+        if isinstance(learned.source, str):
+            raise InputError(
+                f"{settings.policy} was learned with advice: add --source {learned.source}, or"
+                f" --rule {_NO_RULE} to play its Q alone"
+            )
+        inputs = replace(inputs, source=learned.source, mapping=learned.mapping)
+    parameters = (learned.parameters if name == learned.rule else {}) | (settings.parameters or {})
+    policy = _with_rule(q.for_whole_team(), settings, inputs, name, parameters)
+    return replace(policy, cycles_before=learned.cycles)

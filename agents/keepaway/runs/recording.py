@@ -9,7 +9,8 @@ from keepaway.decisions.rewards import PASSING
 from keepaway.rcss.logs import rcg
 from keepaway.runs.checkpoint import Progress
 from keepaway.runs.folder import Journals, replay_name
-from keepaway.runs.settings import FOREVER, Settings, episode_ranges
+from keepaway.runs.settings import FOREVER, Settings
+from keepaway.runs.typed import episode_ranges
 
 _AT_EACH_END = 3
 _LONGEST_CLIP = 3000  # Unless episodes were chosen: a default replay stays small.

@@ -16,20 +16,20 @@ from keepaway.core.errors import DivergedError, KeepawayError, ServerLostError
 from keepaway.core.interrupts import deferred_interrupts
 from keepaway.core.records import as_array
 from keepaway.learning.agent import Agent
-from keepaway.learning.assembly import assemble, desk_of
-from keepaway.learning.learners import Learners
+from keepaway.learning.assembly import assemble
+from keepaway.learning.linking import Link
 from keepaway.runs.checkpoint import Checkpoint, Progress, load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SERVER_LOGS
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.recording import Recorder
 from keepaway.runs.results import Run, mark_failed
-from keepaway.runs.settings import Learning
 from keepaway.runs.status import Observer
 from keepaway.runs.writer import RunWriter
 
 CHECKPOINT_SECONDS = 30.0
 MAX_RESTARTS = 3
 _STATUS_SECONDS = 0.1
+_CYCLES_WITH_PYTHON = 200  # At a time, so that a slow learner does not delay Ctrl-C.
 
 _log = logging.getLogger(__name__)
 
@@ -84,8 +84,8 @@ class _Runner:
         self._live: Arrays = resumed.live if resumed else {}
         self._agent = assemble(prepared.policy, settings.game.task, settings.seed, progress.cycles)
         self._diverged = as_array(self._agent.records)["diverged"]
-        self._learners = _learners(prepared, self._agent)
-        self.writer = RunWriter(prepared, self._agent, folder, progress)
+        self._link = Link(prepared.policy, self._agent, resumed.memory if resumed else None)
+        self.writer = RunWriter(prepared, self._link, folder, progress)
         self._recorder = Recorder(settings, progress, self.writer.journals)
         self._last_cycle, self._last_episode = settings.last_cycle, settings.last_episode
         self._speed = 0.0
@@ -134,8 +134,6 @@ class _Runner:
     def _recover(self, error: ServerLostError, restarts_left: int) -> bool:
         """Save, and say whether to start another server."""
         self._recorder.cut_episode()
-        if self._learners:
-            self._learners.cut_episode()
         if self._context.session and not (self._settings.hours or self._settings.episodes):
             _log.info("Stopping: %s.", error)
             return False
@@ -148,12 +146,12 @@ class _Runner:
         return True
 
     def _save_after_failure(self) -> None:
-        """What a user's learner has learned is worth keeping, whatever went wrong."""
-        if self._learners:
+        """What the user's code has learned is worth keeping, whatever went wrong."""
+        if (self._link.calls_python or self._link.has_failed) and not self._diverged[0]:
             try:
                 self._finish("failed")
             except Exception as error:
-                _log.warning("The learner could not be saved: %r", error)
+                _log.warning("The run could not be saved whole: %r", error)
 
     def _is_done(self) -> bool:
         progress = self._progress
@@ -185,7 +183,7 @@ class _Runner:
                 self._show()
 
     def _advance(self, session: Session) -> None:
-        progress, recorder, learners = self._progress, self._recorder, self._learners
+        progress, recorder, link = self._progress, self._recorder, self._link
         until, episodes = recorder.plan(self.writer.trend.hold_cycles)
         window = self.window if self.window and self.window.is_open() else None
         frame = None
@@ -196,12 +194,9 @@ class _Runner:
         if window and frame:
             window.show(frame)
         until = min(until, self._last_cycle, self.writer.next_tally)
-        episodes = 1 if learners else min(episodes, self._last_episode - progress.episodes)
-        ended = session.advance(until, episodes)
-        turn_ends = time.monotonic() + _STATUS_SECONDS  # A slow learner must not delay Ctrl-C.
-        while learners and session.waiting and time.monotonic() < turn_ends:
-            learners.answer()
-            ended = session.advance(until, episodes)
+        if link.calls_python:
+            until = min(until, session.time + _CYCLES_WITH_PYTHON)
+        ended = session.advance(until, min(episodes, self._last_episode - progress.episodes))
         if self._diverged[0]:
             raise DivergedError(
                 f"the weights diverged: alpha {self._settings.alpha:g} is too large"
@@ -211,8 +206,9 @@ class _Runner:
         if ended:
             recorder.end_episode(progress.last_end)
         self.writer.enter(session.time, ended)
-        if ended and learners:
-            learners.end_episode()
+        if link.has_failed:
+            self._live = {}  # A decision is left open, so the episode is played anew.
+            raise link.failure()
 
     def _show(self) -> None:
         if self._context.observer:
@@ -225,18 +221,4 @@ class _Runner:
         return run
 
     def _save(self, status: str) -> Run:
-        """The record says `done` only once the learners too are saved."""
-        if self._learners:
-            self.writer.save("running" if status == "done" else status, self._live)
-            self._learners.save(self._folder)
         return self.writer.save(status, self._live)
-
-
-def _learners(prepared: PreparedPolicy, agent: Agent) -> Learners | None:
-    if not prepared.learner:
-        return None
-    settings = prepared.identity.settings
-    options = settings.model_dump(include=set(Learning.model_fields)) | {"learning": settings.learn}
-    if not settings.learn:
-        options |= {"alpha": 0.0, "epsilon": 0.0}
-    return Learners(prepared.learner, desk_of(agent), settings.game.task, settings.seed, options)

@@ -1,57 +1,44 @@
 """Everything that defines a run. Each setting is declared here, and nowhere else."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, StrictBool, StrictInt, model_validator
 from pydantic import Field as Limits
 
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend, default_backend
 from keepaway.core.options import Number, Option, PathName, Word, option_of
-from keepaway.core.validation import Checked, suggest
+from keepaway.core.validation import Checked
 from keepaway.learning.methods import METHODS, UNTUNED, Method, preset
 from keepaway.learning.tables.tiling import Tiling
 from keepaway.rcss.game import CYCLES_PER_HOUR, Field, Game, Task, Vision
+from keepaway.runs.typed import read_method, read_parameters, read_record, read_rule, read_takers
 
 MAX_HOURS = 50_000  # The real server's clock is a 32-bit number.
 MAX_EPISODES = 20_000_000
 FOREVER = 1 << 62
 
-_RANGES = re.compile(r"\d{1,9}(-\d{1,9})?(,\d{1,9}(-\d{1,9})?)*")
 _TUNED = "the method's tuned value"
 
 # What an option may be `only_with`: a test of the settings, and what to say if it fails.
 _CONDITIONS: dict[str, tuple[Callable[[Mapping[str, Any]], object], str]] = {
     "learning": (lambda values: values.get("learn", True), "nothing is learned here"),
     "source": (lambda values: values.get("source"), "it needs a source: give --source"),
+    "our takers": (
+        lambda values: (values.get("our_players") or "takers").endswith("takers"),
+        "the takers are not ours",
+    ),
+    "our keepers": (
+        lambda values: (values.get("our_players") or "keepers").endswith("keepers"),
+        "the keepers are not ours",
+    ),
     "docker": (lambda values: values.get("backend") == "docker", "it is for the backend docker"),
     "rcssserver": (
         lambda values: values.get("backend") == "rcssserver",
         "it is for the backend rcssserver",
     ),
 }
-
-
-def episode_ranges(record: str) -> list[range]:
-    """The episodes that a list such as `1-3,50` names."""
-    bounds = [[int(number) for number in part.split("-")] for part in record.split(",")]
-    return [range(numbers[0], numbers[-1] + 1) for numbers in bounds]
-
-
-def _record(value: Any) -> str:
-    text = re.sub(r"\s*([-,])\s*", r"\1", str(value).strip().lower())
-    listed = _RANGES.fullmatch(text) and all(part and part[0] for part in episode_ranges(text))
-    if not (listed or text in ("ends", "all", "none")):
-        raise ValueError(f"give ends, all, none, or episodes such as 1-3,50; not {value!r}")
-    return text
-
-
-def _method(name: str) -> str:
-    if name not in METHODS:
-        raise ValueError(f"there is no {name!r}; {suggest(name, METHODS)}")
-    return name
 
 
 TaskName: TypeAlias = Annotated[str, BeforeValidator(lambda value: str(Task.parse(str(value))))]
@@ -101,6 +88,16 @@ class GameSettings(Checked):
         Option("SIZE", "Metres, as 25 or 28x22.", role="game"),
     ] = str(Field())
     vision: Annotated[Vision, Word, Option("VIEW", "360, 90 or exact.", role="game")] = "360"
+    takers: Annotated[
+        str,
+        BeforeValidator(read_takers),
+        Option(
+            "WHICH",
+            "standard, chase, learned or a takers file. With a,b each episode has one of them.",
+            role="game",
+            only_with="our takers",
+        ),
+    ] = "standard"
 
 
 class BackendSettings(Checked):
@@ -137,20 +134,46 @@ class Settings(Learning, BackendSettings, GameSettings):
     ] = None
     record: Annotated[
         str,
-        BeforeValidator(_record),
+        BeforeValidator(read_record),
         Option("WHICH", "Episodes for the replay: ends, all, none, or 1-3,50.", role="none"),
     ] = "ends"
 
     learn: bool = True
     method: Annotated[
-        Annotated[str, Word, AfterValidator(_method)] | None,  # None when `policy` plays instead.
+        Annotated[str, Word, AfterValidator(read_method)]
+        | None,  # None when `policy` plays instead.
         Option("NAME", f"{', '.join(METHODS)}.", "advice with a source, else sarsa"),
     ] = None
     policy: Annotated[
         PathName | None,
         Option("NAME", "hold, random, hand or a Q file to play; or module:Class.", role="file"),
     ] = None
-    source: Annotated[PathName | None, Option("Q", "The source task's Q file.", role="file")] = None
+    rule: Annotated[
+        Annotated[str, AfterValidator(read_rule)] | None,
+        Option("NAME", "Your own, as module:name; or a built-in one.", "the method's", role="file"),
+    ] = None
+    parameters: Annotated[
+        Annotated[dict[str, StrictBool | StrictInt | float | str], BeforeValidator(read_parameters)]
+        | None,
+        Option("NAME=VALUE", "For the rule or the learner. Repeat it for more.", alias="--param"),
+    ] = None
+    plain_python: Annotated[
+        StrictBool, Option("", "Do not compile the rule, as for a debugger.", role="none")
+    ] = False
+    positioning: Annotated[
+        PathName | None,
+        Option(
+            "WHICH",
+            "Without the ball, keepers play by hand, or as those of a team's Q file do.",
+            "the policy's or the source's own, else hand",
+            role="file",
+            only_with="our keepers",
+        ),
+    ] = None
+    source: Annotated[
+        PathName | None,
+        Option("Q", "The source task's Q file, or module:function.", role="file"),
+    ] = None
     mapping: Annotated[
         PathName | None,
         Option(
@@ -175,11 +198,10 @@ class Settings(Learning, BackendSettings, GameSettings):
     @model_validator(mode="before")
     @classmethod
     def _fill_in_the_methods_defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        values = {name: value for name, value in given.items() if value is not None}
+        values = {name: value for name, value in given.items() if value not in (None, {}, [])}
         method = preset(str(values.get("method")).strip().lower(), has_source="source" in values)
-        tuned = {
-            name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours", "mapping")
-        }
+        tuned = {name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours")}
+        tuned["mapping"] = method.mapping or UNTUNED.mapping
         return cls.with_effect(tuned, values) | values
 
     @model_validator(mode="after")
@@ -190,7 +212,7 @@ class Settings(Learning, BackendSettings, GameSettings):
             raise ValueError("sim has no clock to run in real time: use --backend mock, or --watch")
         if self.method and self.policy:
             raise ValueError("give a method or a policy, not both")
-        if self.source and not self.preset.mapping:
+        if self.source and not (self.preset.mapping or self.rule):
             raise ValueError(
                 f"{self.method} uses no source: choose a transfer method, such as advice"
             )
@@ -221,6 +243,11 @@ class Settings(Learning, BackendSettings, GameSettings):
 
     def changed(self, **changes: Any) -> Self:
         return self.check(self.effective() | changes)
+
+    @property
+    def name(self) -> str:
+        """Of what plays."""
+        return str(self.policy or self.rule or self.method)
 
     @property
     def preset(self) -> Method:

@@ -1,14 +1,16 @@
 """A run's bookkeeping: its counts, its growing files, its checkpoint and its record."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 from keepaway.core.archive import Arrays
 from keepaway.core.records import view
-from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import learned
-from keepaway.learning.tables.layers import Origin, ValueFunction
+from keepaway.learning.linking import Link
 from keepaway.learning.tables.qfile import FILE_NAME, save_q
+from keepaway.learning.tables.value_function import Origin, ValueFunction
+from keepaway.learning.users.learners import LearnerRule
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.rcss.logs import kwy
 from keepaway.runs.checkpoint import Checkpoint, Progress
@@ -22,11 +24,12 @@ _TALLY_CYCLES = CYCLES_PER_HOUR // 10
 
 class RunWriter:
     def __init__(
-        self, prepared: PreparedPolicy, agent: Agent, folder: Path, progress: Progress
+        self, prepared: PreparedPolicy, link: Link, folder: Path, progress: Progress
     ) -> None:
         self._prepared, self._settings = prepared, prepared.identity.settings
-        self._agent, self._folder, self._progress = agent, folder, progress
-        self._tally = tally = view(agent.records).tally
+        self._link, self._folder, self._progress = link, folder, progress
+        self._can_remember = True
+        self._tally = tally = view(link.agent.records).tally
         tally.decisions, tally.advised, tally.overruled = (
             progress.decisions,
             progress.advised,
@@ -74,20 +77,42 @@ class RunWriter:
             done = min(1.0, progress.cycles / settings.last_cycle)
         elif settings.episodes:
             done = progress.episodes / settings.episodes
-        label = f"{settings.task} {settings.method or settings.policy}"
+        label = f"{settings.task} {settings.name}"
         return Status(label, done, self.trend.describe(cycles_per_second))
 
     def save(self, status: str, live: Arrays) -> Run:
+        """A user's learner writes its own files first, so that `done` means that it has."""
+        if isinstance(rule := self._prepared.policy.rule, LearnerRule) and self._progress.cycles:
+            try:
+                rule.save(self._link.members, self._folder)
+            except Exception:
+                self._save("failed", live)
+                raise
+        return self._save(status, live)
+
+    def _save(self, status: str, live: Arrays) -> Run:
         """Rows reach the disk before the checkpoint that counts them."""
         identity, progress = self._prepared.identity, self._progress
         self._count()
         self.journals.sync()
         progress.sizes = self.journals.sizes
         q = self._learned(is_whole=status == "done")
-        Checkpoint(identity, progress, q, live).save(self._folder / CHECKPOINT)
+        Checkpoint(identity, progress, q, live, self._memory()).save(self._folder / CHECKPOINT)
         if q:
             save_q(self._folder / FILE_NAME, q)
         return write_record(self._folder, identity, progress, status)
+
+    def _memory(self) -> Arrays | None:
+        try:
+            return self._link.memory() if self._can_remember else None
+        except Exception as error:  # Pickling runs the user's code, which may raise anything.
+            self._can_remember = False
+            logging.getLogger(__name__).warning(
+                "%s cannot be pickled, so this run cannot be resumed: %r",
+                self._settings.name,
+                error,
+            )
+            return None
 
     def _learned(self, *, is_whole: bool) -> ValueFunction | None:
         policy, cycles = self._prepared.policy, self._progress.cycles
@@ -96,4 +121,8 @@ class RunWriter:
         earlier = self._progress.facts.get("source_hours", 0.0)
         hours = earlier + cycles / CYCLES_PER_HOUR if isinstance(earlier, float) else None
         origin = Origin(hours, self._prepared.identity.recipe(cycles, is_whole=is_whole))
-        return replace(learned(policy.q, self._agent), origin=origin)
+        guidance = policy.q.guidance and replace(
+            policy.q.guidance, cycles=policy.cycles_before + cycles
+        )
+        q = learned(policy.q, self._link.agent)
+        return replace(q, origin=origin, guidance=guidance, positioning=policy.positioning.weights)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 from pydantic import Field as Limits
@@ -10,8 +10,8 @@ from pydantic import Field as Limits
 from keepaway.backends.choice import Backend
 from keepaway.core.errors import InputError
 from keepaway.core.options import Number, Option, Word
-from keepaway.core.validation import Checked, read_toml, refuse_unknown, suggest
-from keepaway.learning.methods import FIXED_POLICIES, METHODS, SOURCE_HOURS
+from keepaway.core.validation import Checked, read_toml, refuse_unknown
+from keepaway.learning.methods import SOURCE_HOURS
 from keepaway.runs.settings import (
     MAX_HOURS,
     BackendSettings,
@@ -34,10 +34,14 @@ _Some: TypeAlias = Annotated[
 ]
 
 
+_GAME = tuple(GameSettings.model_fields)
+PARAMETER = "parameters."  # Before the name of one in `Sweep.swept`.
+
+
 class Sweep(Checked):
     """A table that also holds settings, each with one value or a list. `Settings` checks those."""
 
-    SETTINGS: ClassVar[tuple[str, ...]] = tuple(Learning.model_fields)
+    SETTINGS: ClassVar[tuple[str, ...]] = (*Learning.model_fields, *_GAME, "positioning")
     swept: dict[str, _Some[Any]] = Limits(default_factory=dict)
 
     @model_validator(mode="before")
@@ -47,28 +51,53 @@ class Sweep(Checked):
             return values
         refuse_unknown(values, [*cls.model_fields.keys() - {"swept"}, *cls.SETTINGS])
         swept = {name: value for name, value in values.items() if name in cls.SETTINGS}
-        return {name: values[name] for name in values.keys() - swept} | {"swept": swept}
+        rest = {name: values[name] for name in values.keys() - swept}
+        if not isinstance(parameters := swept.pop("parameters", {}), Mapping):
+            raise ValueError("parameters is a table, such as { psi = [0.5, 1] }")
+        return rest | {"swept": swept | {PARAMETER + name: parameters[name] for name in parameters}}
 
 
 class Source(Sweep):
+    SETTINGS = (*Sweep.SETTINGS, "method", "parameters", "episodes", "file")
     tasks: _Some[TaskName] = Limits(default=["3v2"])  # More than one is a chain, smallest first.
     hours: _Some[Hours] = Limits(default=[SOURCE_HOURS])
     backend: Annotated[Backend, Word] = "sim"
 
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        given = self.model_fields_set - {"swept"} | self.swept.keys()
+        if "file" in given and len(given) > 1:
+            raise ValueError(f"{min(given - {'file'})} would have no effect: a file is not trained")
+        if {"hours", "episodes"} <= given:
+            raise ValueError("give hours or episodes, not both")
+        return self
 
-def _known_method(name: str) -> str:
-    known = [*METHODS, *FIXED_POLICIES]
-    if name.strip().lower() not in known and ":" not in name:
-        raise ValueError(f"unknown method {name!r}; {suggest(name, known)}")
-    return name.strip() if ":" in name else name.strip().lower()
+    def beneath(self, own: "Source | None") -> "Source":
+        """With what a method's own table says in its place."""
+        if not own or "file" in self.swept | own.swept:
+            return own or self
+        given = {name: getattr(own, name) for name in own.model_fields_set}
+        swept = {
+            name: self.swept[name]
+            for name in self.swept
+            if name != "episodes" or "hours" not in given
+        }
+        return self.model_copy(update=given | {"swept": swept | own.swept})
 
 
 class MethodEntry(Sweep):
-    SETTINGS = (*Learning.model_fields, "mapping", "states")
-    method: Annotated[str, AfterValidator(_known_method)]
+    SETTINGS = (*Sweep.SETTINGS, "mapping", "states", "rule", "parameters", "plain_python")
+    method: Annotated[str, AfterValidator(str.strip)] | None = None
     name: str | None = None
+    source: Source | None = None
     source_tasks: _Some[TaskName] | None = None
     source_hours: _Some[Annotated[float, Limits(ge=0, le=MAX_HOURS), Number]] | None = None
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if not (self.method or "rule" in self.swept):
+            raise ValueError("method is missing")
+        return self
 
 
 class Yardsticks(Checked):
@@ -86,7 +115,8 @@ class Yardsticks(Checked):
 NO_YARDSTICKS = Yardsticks()
 
 
-class Experiment(Yardsticks, BackendSettings, GameSettings):
+class Experiment(Yardsticks, BackendSettings, Sweep):
+    SETTINGS = _GAME
     tasks: _Some[TaskName]
     methods: _Some[
         Annotated[
@@ -102,9 +132,7 @@ class Experiment(Yardsticks, BackendSettings, GameSettings):
 
     def common_settings(self, backend: Backend) -> dict[str, Any]:
         """Those that all its runs on `backend` share."""
-        values = self.model_dump(
-            include={*GameSettings.model_fields, *BackendSettings.model_fields}
-        )
+        values = self.model_dump(include=set(BackendSettings.model_fields))
         values |= {"backend": backend, "record": "none"}
         return Settings.with_effect(values, values)
 
@@ -115,7 +143,8 @@ def read_experiment(path: Path, **overrides: Any) -> Experiment:
     # Another --backend may leave the file's image unused, as whoever gives it expects.
     given = overrides if "backend" in overrides else written | overrides
     used = experiment.common_settings(experiment.backend)
-    used |= experiment.common_settings(experiment.source.backend)
+    for entry in experiment.methods:
+        used |= experiment.common_settings(experiment.source.beneath(entry.source).backend)
     for name in given.keys() & BackendSettings.model_fields.keys() - used.keys():
         raise InputError(f"{path}: {name} would have no effect on the backend {experiment.backend}")
     return experiment

@@ -89,12 +89,12 @@ def _found(record: dict[str, Any], trial: Trial, place: Path) -> FoundTrial:
     settings = identity.settings
     arm = Arm(
         identity.game,
-        str(settings.method or settings.policy),
+        settings.name,
         record["backend"],
         [trial],
         source_hours=record.get("source_hours") if settings.source else 0.0,
         source_task=record.get("source_task"),
-        is_plain_sarsa=settings.method == "sarsa",
+        is_plain_sarsa=settings.name == "sarsa",
         learns=settings.learn or bool(settings.our_players),
         episodes=settings.episodes,
     )
@@ -119,7 +119,7 @@ def _in_comparison(folder: Path, notes: list[str]) -> Iterator[FoundTrial]:
     try:
         yardsticks = Yardsticks.check({name: index.get(name) for name in Yardsticks.model_fields})
         for number, entry in enumerate(index["arms"]):
-            name, hours = str(entry["name"]), float(entry["source_hours"])
+            name, hours = str(entry["name"]), entry["source_hours"] and float(entry["source_hours"])
             if entry.get("failure"):
                 arm = Arm(
                     dict(entry["game"]), name, entry["backend"], [], hours, failure=entry["failure"]
@@ -135,7 +135,8 @@ def _in_comparison(folder: Path, notes: list[str]) -> Iterator[FoundTrial]:
                 header, arrays = cache.get(key)
                 trial = Trial(arrays["durations"], header["run"]["cycles"], arrays["tallies"])
                 found = _found(header["run"], trial, folder)
-                arm = replace(found.arm, name=name, source_hours=hours, yardsticks=yardsticks)
+                spent = found.arm.source_hours if hours is None else hours
+                arm = replace(found.arm, name=name, source_hours=spent, yardsticks=yardsticks)
                 yield replace(
                     found, arm=arm, row=digest(found.row, name, hours), is_in_comparison=True
                 )

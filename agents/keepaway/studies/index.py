@@ -8,7 +8,6 @@ from typing import Any
 from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_json, write_text
-from keepaway.runs.identity import Identity
 from keepaway.studies.experiment import Yardsticks
 from keepaway.studies.jobs import RowJobs
 
@@ -26,7 +25,7 @@ def write_index(
     arms = [
         {
             "name": row.name,
-            "game": Identity(row.jobs[0].settings, {}, {}).game,
+            "game": row.jobs[0].identity.game,
             "backend": row.jobs[0].settings.backend,
             "source_hours": row.jobs[0].source_hours,
             "failure": failure and (str(failure) or type(failure).__name__),

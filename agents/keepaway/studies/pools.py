@@ -1,12 +1,12 @@
-"""Where trials run: on this machine's cores, or on a Dask cluster."""
+"""Where games run: on this machine's cores, or on a Dask cluster."""
 
 import logging
 import os
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,17 +24,32 @@ class Pool(NamedTuple):
     losses: tuple[type[BaseException], ...]  # Errors that are the pool's, and no trial's.
 
 
+def open_pool(
+    workers: int | None,
+    scheduler: str | None,
+    tasks: int,
+    scratch: Path | None = None,
+    modules: Sequence[Path] = (),
+) -> AbstractContextManager[Pool]:
+    """Local workers may use the folder `scratch`. A cluster's are sent the user's `modules`."""
+    if scheduler:
+        return _cluster(scheduler, modules)
+    return _cores(min(workers or loky.cpu_count(), tasks), scratch)
+
+
 @contextmanager
-def cores(count: int, scratch: Path) -> Iterator[Pool]:
-    scratch.mkdir(exist_ok=True)
+def _cores(count: int, scratch: Path | None) -> Iterator[Pool]:
+    if scratch:
+        scratch.mkdir(exist_ok=True)
     executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
         yield Pool(executor, 2 * count, scratch, (BrokenExecutor,))
     except BrokenExecutor:
-        raise KeepawayError("a worker was killed; finished trials are kept") from None
+        raise KeepawayError("a worker was killed; what was finished is kept") from None
     finally:
         executor.shutdown(kill_workers=True)
-        shutil.rmtree(scratch, ignore_errors=True)
+        if scratch:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _follow_parent(parent: int) -> None:
@@ -50,7 +65,7 @@ def _follow_parent(parent: int) -> None:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Pool]:
+def _cluster(address: str, modules: Sequence[Path]) -> Iterator[Pool]:
     try:
         from distributed import Client
         from distributed.comm import CommClosedError
@@ -67,12 +82,14 @@ def cluster(address: str) -> Iterator[Pool]:
     try:
         with client:
             try:
+                for module in modules:
+                    client.upload_file(str(module), load=False)
                 yield Pool(client.get_executor(pure=False), 1024, None, losses)
             except Exception as error:
                 if client.status == "running" and not isinstance(error, losses):
                     raise
                 raise KeepawayError(
-                    f"lost the Dask scheduler at {address}; finished trials are kept"
+                    f"lost the Dask scheduler at {address}; what was finished is kept"
                 ) from None
     finally:
         chatter.removeFilter(_never)

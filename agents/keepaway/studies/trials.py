@@ -1,29 +1,19 @@
 """Doing an experiment's jobs, and keeping the results."""
 
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
-from typing import Any, TypeAlias
 
-import loky
-import numpy as np
-
-from keepaway.core.archive import Arrays, load_archive, save_archive
-from keepaway.core.errors import DivergedError, KeepawayError
-from keepaway.learning.tables.qfile import load_q
-from keepaway.runs.code import reload_if_edited
-from keepaway.runs.policy import prepare_policy
-from keepaway.runs.runner import RunContext, execute
+from keepaway.core.archive import load_archive, save_archive
+from keepaway.core.errors import DivergedError
+from keepaway.runs.code import users_files
 from keepaway.runs.status import Observer, Status
-from keepaway.studies.jobs import SOURCE_FILE, Job, RowJobs, code_key
-from keepaway.studies.pools import Pool, cluster, cores
+from keepaway.studies.jobs import Job, Result, RowJobs, perform
+from keepaway.studies.pools import Pool, open_pool
 
 FORMAT = 1
 TRIALS = "trials"
 _KIND = "trial"
-
-_Outcome: TypeAlias = tuple[dict[str, Any], Arrays]
 
 
 class TrialCache:
@@ -35,11 +25,11 @@ class TrialCache:
     def has(self, key: str) -> bool:
         return self.path(key).exists()
 
-    def put(self, key: str, outcome: _Outcome) -> None:
+    def put(self, key: str, outcome: Result) -> None:
         self.folder.mkdir(exist_ok=True)
         save_archive(self.path(key), _KIND, FORMAT, *outcome)
 
-    def get(self, key: str) -> _Outcome:
+    def get(self, key: str) -> Result:
         return load_archive(self.path(key), _KIND, FORMAT)
 
     def weights(self, key: str) -> bytes:
@@ -47,32 +37,6 @@ class TrialCache:
 
     def path(self, key: str) -> Path:
         return self.folder / f"{Path(key).name}.npz"
-
-
-def perform(job: Job, source: bytes | None, scratch: Path | None) -> _Outcome:
-    """What a worker does. Everything comes and goes as values, so no disk is shared."""
-    if code_key(job.settings) != job.code:
-        raise KeepawayError(
-            "a worker has other code: install the same keepaway, Numba and learners on all,"
-            " and edit none during a study"
-        )
-    if job.settings.policy and job.settings.learn:
-        reload_if_edited(job.settings.policy.partition(":")[0])
-    with tempfile.TemporaryDirectory(dir=scratch) as name:
-        folder, q = Path(name), None
-        if source:
-            (folder / SOURCE_FILE).write_bytes(source)
-            q = load_q(folder / SOURCE_FILE)
-        run = execute(prepare_policy(job.settings, None, q, job.mapping), folder, RunContext())
-        log = run.episodes
-        arrays: Arrays = {
-            "durations": (log.ends - log.starts).astype(np.int32),
-            "went_out": log.went_out,
-            "tallies": run.tallies,
-        }
-        if job.is_source:
-            arrays["weights"] = np.fromfile(run.weights, np.uint8)
-        return {"run": run.record}, arrays
 
 
 def do_missing(
@@ -85,9 +49,10 @@ def do_missing(
     """Return why each row failed, if it did. A failure stops its own row and no other."""
     schedule = _Schedule(rows, cache)
     if schedule.waiting:
-        count = min(workers or loky.cpu_count(), len(schedule.waiting))
         scratch = cache.folder.absolute().with_name(".scratch")
-        with cluster(scheduler) if scheduler else cores(count, scratch) as pool:
+        names = {name for row in rows for name in row.jobs[0].users_code}
+        files = sorted({file for name in names for file in users_files(name)})
+        with open_pool(workers, scheduler, len(schedule.waiting), scratch, files) as pool:
             schedule.work(pool, observer)
     return schedule.failures
 
@@ -112,7 +77,7 @@ class _Schedule:
             self._needed_by.setdefault(job.key, set()).add(row)
 
     def work(self, pool: Pool, observer: Observer | None) -> None:
-        total, running = len(self.waiting), dict[Future[_Outcome], Job]()
+        total, running = len(self.waiting), dict[Future[Result], Job]()
         while self.waiting or running:
             for job in self._ready(pool.room - len(running)):
                 source = self._cache.weights(job.source.key) if job.source else None

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from keepaway.core.archive import Arrays, load_archive, save_archive
+from keepaway.core.archive import Arrays, load_archive, save_archive, with_prefix
 from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.validation import suggest
-from keepaway.learning.methods import METHODS
-from keepaway.learning.tables.layers import Guidance, Layer, Origin, ValueFunction
+from keepaway.learning.methods import RULES, names_code
+from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.tables.value_function import Guidance, Origin, ValueFunction
+from keepaway.learning.tactics import checked_weights
 from keepaway.learning.transfer.mappings import Instance, check_count, mapping_keys, parse_mapping
 from keepaway.rcss.game import Task
 
@@ -58,11 +60,14 @@ def digest_q(q: ValueFunction) -> str:
 def pack(q: ValueFunction) -> tuple[dict[str, Any], Arrays]:
     header, arrays = _pack_values(q)
     header |= {"untrained": q.untrained, "origin": asdict(q.origin)}
+    if q.positioning is not None:
+        arrays["positioning"] = q.positioning
     if guidance := q.guidance:
-        source, of_source = pack(guidance.source)
-        mapping = mapping_keys(guidance.mapping)
-        header["guidance"] = {"method": guidance.method, "source": source, "mapping": mapping}
-        arrays |= {_OF_SOURCE + name: array for name, array in of_source.items()}
+        source, mapping = guidance.source, guidance.mapping
+        header["guidance"] = entry = vars(guidance) | {"mapping": mapping and mapping_keys(mapping)}
+        if isinstance(source, ValueFunction):
+            entry["source"], of_source = pack(source)
+            arrays |= {_OF_SOURCE + name: array for name, array in of_source.items()}
     return header, arrays
 
 
@@ -88,7 +93,9 @@ def unpack(header: dict[str, Any], arrays: Arrays, path: Path) -> ValueFunction:
             _layer(task, index, entry, arrays) for index, entry in enumerate(header["layers"])
         )
         whole = layers[0]
-        fits = whole.task == task and whole.table.shape[2] == task.keepers
+        actions = {whole.table.shape[2], *(layer.mix.shape[1] for layer in layers)}
+        extra = {task.keepers + 1} if len(layers) == 1 else None
+        fits = whole.task == task and actions in ({task.keepers}, extra)
         if not fits or any(len(layer.table) > len(whole.table) for layer in layers):
             raise ValueError
         # Format 1 does not say who is untrained, but their first tables are still blank.
@@ -102,17 +109,20 @@ def unpack(header: dict[str, Any], arrays: Arrays, path: Path) -> ValueFunction:
     except (KeyError, TypeError, ValueError):
         raise InputError(f"{path}: its tables do not fit its header") from None
     guidance = _guidance(task, header["guidance"], arrays, path) if "guidance" in header else None
-    return ValueFunction(task, layers, untrained, origin, guidance)
+    positioning = checked_weights(arrays["positioning"], path) if "positioning" in arrays else None
+    return ValueFunction(task, layers, untrained, origin, guidance, positioning)
 
 
 def _guidance(task: Task, entry: Any, arrays: Arrays, path: Path) -> Guidance:
-    with suppress(KeyError, TypeError):
-        names = (name for name in arrays if name.startswith(_OF_SOURCE))
-        of_source = {name.removeprefix(_OF_SOURCE): arrays[name] for name in names}
-        source = unpack(entry["source"], of_source, path)
-        mapping = parse_mapping(entry["mapping"], path)
-        if entry["method"] in METHODS and (mapping.target, mapping.source) == (task, source.task):
-            return Guidance(entry["method"], source, mapping)
+    with suppress(KeyError, TypeError, ValueError):
+        source, rule = entry["source"], entry["rule"]
+        mapping = entry["mapping"] and parse_mapping(entry["mapping"], path)
+        fits = bool(source) == bool(mapping) and (not mapping or mapping.target == task)
+        if isinstance(source, dict):
+            source = unpack(source, with_prefix(arrays, _OF_SOURCE), path)
+            fits = fits and mapping.source == source.task
+        if fits and (rule in RULES or names_code(rule)):
+            return Guidance(rule, dict(entry["parameters"]), source, mapping, int(entry["cycles"]))
     raise InputError(f"{path}: its source does not fit its header")
 
 
@@ -136,8 +146,9 @@ def _layer(task: Task, index: int, entry: dict[str, Any], arrays: Arrays) -> Lay
         and own.takers <= task.takers
         and learners in (1, task.keepers)
         and variables == own.variables
-        and actions <= own.keepers
-        and mix.shape == (count, task.keepers, actions)
+        and actions <= own.keepers + (index == 0)
+        and mix.ndim == 3
+        and mix.shape[::2] == (count, actions)
         and 0 <= mates.min() <= mates.max() < task.keepers - 1
         and 0 <= takers.min() <= takers.max() < task.takers
         and watched.shape[:-1] == (count,)

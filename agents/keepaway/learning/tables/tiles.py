@@ -12,10 +12,10 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import entry, kernel
 from keepaway.core.records import Floats, Integers, Record, Singles
-from keepaway.decisions.scene import Lineup, Scene, fill_state
-from keepaway.rcss.game import MAX_SIDE
+from keepaway.decisions.pending import MAX_VALUES
+from keepaway.decisions.scene import Lineup, Scene, fill_state, scene_of
 
 
 class Term(Record):
@@ -29,7 +29,7 @@ class Term(Record):
     cells_per_metre: float
     cells_per_degree: float
     rate: float  # Its share of the step size; 0 for a frozen table.
-    mix: Annotated[list[list[float]], MAX_SIDE, MAX_SIDE]  # By the task's action, then its own.
+    mix: Annotated[list[list[float]], MAX_VALUES, MAX_VALUES]  # By Q's action, then its own.
 
 
 class Tiles(NamedTuple):
@@ -62,6 +62,23 @@ def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
             value = _read(tiles.table[learner], term, cells, own)
             for action in range(actions):
                 tiles.values[term.output, action] += term.mix[action][own] * value
+
+
+@entry
+def evaluate_states(
+    tiles: Tiles,
+    learner: int,
+    scenes: list[Scene],
+    mates: int,
+    takers: int,
+    states: Floats,
+    values: Floats,
+) -> None:
+    for row in range(len(states)):
+        scene_of(scenes[0], states[row], mates, takers)
+        evaluate(tiles, learner, scenes[0])
+        for action in range(values.shape[1]):
+            values[row, action] = tiles.values[0, action]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Which instances of a smaller source task are found in a target task."""
+"""Which instances of a source task are found in a target task."""
 
 import math
 import tomllib
@@ -60,11 +60,9 @@ def whole(task: Task) -> Instance:
     return Instance(tuple(range(task.keepers - 1)), takers, takers)
 
 
-def check_smaller(target: Task, source: Task) -> None:
-    if source == target or source.keepers > target.keepers or source.takers > target.takers:
-        raise InputError(
-            f"a source must be smaller than its target, and {source} is not for {target}"
-        )
+def check_fits(target: Task, source: Task) -> None:
+    if source.keepers > target.keepers or source.takers > target.takers:
+        raise InputError(f"a source cannot be larger than its target, as {source} is for {target}")
 
 
 def check_count(count: int, what: str) -> None:
@@ -77,7 +75,7 @@ def named_mapping(name: str, target: Task, source: Task, states: States = "copie
 
     The nearest players' instance comes first.
     """
-    check_smaller(target, source)
+    check_fits(target, source)
     mates = whole(source if name == "single" else target).mates
     takers = whole(target if name == "all" else source).takers
     count = math.comb(len(mates), source.keepers - 1) * math.comb(len(takers), source.takers)
@@ -128,7 +126,7 @@ def parse_mapping(keys: dict[str, Any], path: Path, states: States | None = None
     written = _WrittenMapping.check(keys, path)
     try:
         target, source = Task.parse(written.target), Task.parse(written.source)
-        check_smaller(target, source)
+        check_fits(target, source)
         check_count(len(written.instances), "the mapping")
         if states and written.states not in (None, states):
             raise InputError(f"its states are {written.states}, and this run asks for {states}")

@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepaway.learning.methods import Start
-from keepaway.learning.tables.layers import Layer, ValueFunction
+from keepaway.learning.tables.layers import Layer
+from keepaway.learning.tables.tiling import Tiling
+from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer.mappings import Instance, Mapping, check_count, whole
+from keepaway.learning.users.sources import Source, SourceFunction
 from keepaway.rcss.game import Field, StateLayout, Task
 
 _TIED_COARSENESS = 2
@@ -21,9 +24,13 @@ class Advisor:
 
     layers: tuple[Layer, ...]
     target_actions: NDArray[np.int64]  # By instance and source action.
+    function: SourceFunction | None = None  # Then the layers only gather the instances' states.
 
 
-def advisor(source: ValueFunction, mapping: Mapping) -> Advisor:
+def advisor(source: Source, mapping: Mapping) -> Advisor:
+    if isinstance(source, SourceFunction):
+        blank = Layer.blank(source.task, Tiling(tilings=1), Field(), 1)
+        return replace(advisor(ValueFunction(source.task, (blank,)), mapping), function=source)
     layers = tuple(
         replace(
             layer,
@@ -39,8 +46,12 @@ def starting_layers(
     start: Start, blank: Layer, field: Field, source: ValueFunction | None, mapping: Mapping | None
 ) -> tuple[Layer, ...]:
     layers: tuple[Layer, ...] = (blank,)
-    if source and mapping and start != "blank":
-        layers = (copy if start == "copy" else prior)(blank, source, mapping)
+    if source and mapping and start == "copy":
+        layers = (
+            carry_on(blank, source) if source.task == blank.task else copy(blank, source, mapping)
+        )
+    elif source and mapping:
+        layers = prior(blank, source, mapping)
     return tied(layers, field) if start == "tied" else layers
 
 
@@ -49,17 +60,41 @@ def copy(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, 
     (instance,) = mapping.instances
     first, *borrowed = source.mean().layers
     variables = _source_variables(mapping.target, mapping.source, instance)
-    table = first.table[0][np.ix_(variables, _source_actions(mapping.target, instance))]
-    # The source may have been tiled otherwise, or trained on another field.
-    angles = mapping.target.layout.angles
+    table = first.table[:, variables][:, :, _source_actions(mapping.target, instance)]
+    copied = _retiled(blank, table, first.tiling)
+    return (copied, *(_mean_over(mapping, layer) for layer in borrowed))
+
+
+def carry_on(blank: Layer, source: ValueFunction) -> tuple[Layer, ...]:
+    """A warm start in the same task. Each keeper keeps its own tables, unless all now share."""
+    own = source.for_whole_team() if len(blank.table) > 1 else source.mean()
+    layers = [
+        replace(
+            layer,
+            table=np.broadcast_to(layer.table, (len(blank.table), *layer.table.shape[1:])).copy(),
+            rate=before.rate,
+        )
+        if before.rate
+        else layer
+        for layer, before in zip(own.layers, source.layers, strict=True)
+    ]
+    first = layers[0]
+    retiled = _retiled(blank, first.table[:, :, : blank.task.keepers], first.tiling)
+    return (replace(retiled, rate=first.rate), *layers[1:])
+
+
+def _retiled(blank: Layer, table: NDArray[np.float32], tiling: Tiling) -> Layer:
+    """The source may have been tiled otherwise, or trained on another field."""
+    angles = blank.task.layout.angles
     middles = np.arange(blank.table.shape[-1]) + 0.5
     copied = np.empty_like(blank.table)
     for rows, stretch in (
-        (slice(angles), first.tiling.cells_per_metre / blank.tiling.cells_per_metre),
-        (slice(angles, None), first.tiling.cells_per_degree / blank.tiling.cells_per_degree),
+        (slice(angles), tiling.cells_per_metre / blank.tiling.cells_per_metre),
+        (slice(angles, None), tiling.cells_per_degree / blank.tiling.cells_per_degree),
     ):
-        copied[:, rows] = table[rows].take((middles * stretch).astype(int), axis=-1, mode="clip")
-    return (replace(blank, table=copied), *(_mean_over(mapping, layer) for layer in borrowed))
+        cells = (middles * stretch).astype(int)
+        copied[:, rows] = table[:, rows].take(cells, axis=-1, mode="clip")
+    return replace(blank, table=copied)
 
 
 def prior(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, ...]:

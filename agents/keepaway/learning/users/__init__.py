@@ -1,0 +1,1 @@
+"""Users' own code: finding it, and playing with their learners and sources."""

@@ -1,0 +1,1 @@
+"""Policy search for one side's play without the ball."""
