@@ -1,10 +1,12 @@
 """The measures, and that only like is pooled or compared with like."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import keepaway
 from helpers import command, record, results
@@ -53,15 +55,69 @@ def test_measures_worked_by_hand():
     assert (found.threshold, found.window) == (8, 1)
     assert (baseline.area.mean, baseline.target_hours.mean, baseline.reached) == (21, 4, 2)
     assert (other.start, other.jump_start, other.final) == ((7, 5, 9), (3, 1, 5), (8, 6, 10))
-    # The second trial never reaches 8 s. It is counted, as its whole 4 hours.
-    assert (other.reached, other.target_hours, other.total_hours.mean) == (1, (2.5, 1, 4), 4)
-    assert (other.target_speed_up, other.total_speed_up.mean) == ((1.6, 1, 4), 1)
+    # Their mean is 7.5 s until hour 3, and only at the very end 8.
+    assert (other.reached, other.target_hours, other.total_hours.mean) == (1, (4, 1, 4), 5.5)
+    assert (other.target_speed_up, other.total_speed_up.mean) == ((1, 1, 4), 4 / 5.5)
+
+
+def frozen(name, *curves, **details):
+    """Four hours of poor play, with these frozen levels at hours 0, 1, 2 and 4."""
+    trials = [
+        replace(
+            steps(3, 3, 3, 3),
+            frozen=np.column_stack([[0, 1, 2, 4], curve]),
+            settings={"seed": seed},
+        )
+        for seed, curve in enumerate(curves)
+    ]
+    return Arm(GAME, name, "sim", trials, is_plain_sarsa=name == "sarsa", learner=name, **details)
+
+
+def test_time_comes_from_the_frozen_curve_has_no_floor_and_the_level_must_be_kept():
+    (found,) = study(
+        [
+            frozen("sarsa", [4, 5, 6, 7], [4, 5, 6, 9]),
+            frozen("at once", [9, 9, 9, 9], [10, 9, 9, 9], source_hours=0.5),
+            frozen("spike", [4, 20, 6, 10], [4, 20, 6, 10]),
+            frozen("tied", [7, 11, 11, 11], [7, 11, 11, 11], source_hours=0.25),
+            frozen("tied", [4, 6, 10, 10], [4, 6, 10, 10]),
+            frozen("falls", [9, 9, 9, 5], [9, 9, 9, 5]),
+        ]
+    )
+    assert (found.threshold, found.is_frozen) == (8, True)
+    assert [each.target_hours.mean for each in found.measures] == [4, 0, 3, 0.25, 1.5, 4]
+    _, at_once, spike, tied, _, falls = found.measures
+    assert (at_once.target_speed_up, at_once.total_speed_up, at_once.frozen_start.mean) == (
+        None,
+        (8, 8, 8),
+        9.5,
+    )
+    assert spike.target_hours == (3, 2.5, 3.5)  # The threshold is itself uncertain: 7 to 9.
+    assert (tied.total_speed_up.mean, tied.transfer_speed_up.mean) == (8, 3)
+    assert (at_once.transfer_speed_up, falls.speed_up_bound) == (None, "≤")
+
+
+def test_rows_are_tested_in_pairs_by_seed_and_corrected_for_their_number():
+    rng = np.random.default_rng(0)
+    luck = rng.normal(8, 2, (6, 1))
+    curves = [luck + gain + rng.normal(0, 0.2, (6, 4)) for gain in (0, 0.6, 0.1)]
+    arms = [frozen(name, *own) for name, own in zip(("sarsa", "a", "b"), curves, strict=True)]
+    tests = study(arms)[0].differences
+    assert (len(tests), tests[1].measure, tests[1].paired_seeds) == (9, "final", 6)
+    assert tests[1].p == pytest.approx(stats.ttest_rel(curves[0][:, -1], curves[1][:, -1]).pvalue)
+    least, second = sorted(tests, key=lambda each: each.p)[:2]
+    assert (least.corrected_p, second.corrected_p) == pytest.approx(
+        (9 * least.p, max(9 * least.p, 8 * second.p))
+    )
+    unseeded = replace(arms[1], trials=[replace(trial, settings={}) for trial in arms[1].trials])
+    welch = stats.ttest_ind(curves[0][:, -1], curves[1][:, -1], equal_var=False).pvalue
+    assert study([arms[0], unseeded])[0].differences[1].p == pytest.approx(welch)
 
 
 def test_the_threshold_is_the_baselines_level_at_30_hours():
     plain = Arm(GAME, "sarsa", "sim", [steps(*[4] * 29, 6, 9, 9)], is_plain_sarsa=True)
     assert study([plain])[0].threshold == 6
-    assert study([plain], Yardsticks(threshold=8.9))[0].measures[0].target_hours == (31, None, None)
+    assert study([plain], Yardsticks(threshold=9))[0].measures[0].target_hours == (31, None, None)
 
 
 def test_a_speed_up_is_a_bound_if_one_side_fell_short_and_nothing_if_both_did():
@@ -187,7 +243,7 @@ def test_budgets_are_compared_only_over_the_same_span(capsys):
     train("short", hours=0.2, alpha=0.3)
     assert command("report", "long", "short", "--out", "r") == 0
     assert [(row["hours"], row["jump_start"]) for row in results("r")] == [(2, None), (0.2, None)]
-    assert "vision 360, 2 h" in capsys.readouterr().out
+    assert "vision 360, takers standard, 2 h" in capsys.readouterr().out
     (common,) = keepaway.report(["long", "short"], span=0.2).studies
     (alone,) = keepaway.report(train("same", hours=0.2).folder).studies
     assert common.measures[0].area == alone.measures[0].area

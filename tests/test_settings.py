@@ -44,6 +44,7 @@ OTHERS = {
     "rule": "bonus",
     "parameters": {"scale": 0.1},
     "plain_python": True,
+    "frozen_hours": 0.01,
 }
 NOT_OPTIONS = {"task", "learn", "our_players"}
 
@@ -86,8 +87,10 @@ def test_each_setting_changes_the_result_or_is_refused(function, base):
         options = {"backend": "sim", "episodes": 25, "record": "1"} | base | changes
         run = getattr(keepaway, function)("4v3", **options)
         weights = keepaway.load_q(run.weights).layers[0].table.sum() if run.weights.exists() else 0
-        return weights, *(
-            (run.folder / name).read_text() for name in ("episodes.kwy", "replay.rcg")
+        return (
+            weights,
+            len(run.frozen),
+            *((run.folder / name).read_text() for name in ("episodes.kwy", "replay.rcg")),
         )
 
     for seed, out in enumerate(("source", "other")):
@@ -111,7 +114,13 @@ def test_each_setting_tells_trials_apart_unless_it_leaves_results_alone(name):
     )
     one, other = (Identity(each, {}, {}) for each in (usual, changed))
     # Files count by their contents, which the tests of reports and of resuming change.
-    exempt = name in ("record", "open_ports", "plain_python", *settings_in_role("file"))
+    exempt = name in (
+        "record",
+        "open_ports",
+        "plain_python",
+        "frozen_hours",
+        *settings_in_role("file"),
+    )
     assert ((one.trial, one.budget) == (other.trial, other.budget)) == exempt
 
 

@@ -90,7 +90,6 @@ def test_folders_are_reported_with_the_figures_that_they_had():
             "start",
             "final",
             "area_low",
-            "target_hours",
         ):
             assert new[name] == pytest.approx(old[name])
     (study,) = keepaway.report(["advised", "prior", "job"]).studies

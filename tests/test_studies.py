@@ -54,7 +54,7 @@ def test_compare_reports_and_keeps_its_trials(capsys):
     page = Path("a/report.html").read_text()
     assert "=1+&lt;b&gt;$x$" in page
     assert not re.search("<b>|<script|https?:", page)
-    for name in ("curves", "advice", "holds"):
+    for name in ("curves", "frozen", "advice", "holds"):
         assert Path(f"a/figures/4v3-{name}.pdf").read_bytes().startswith(b"%PDF")
         assert "<svg" in Path(f"a/figures/4v3-{name}.svg").read_text()
 
@@ -67,6 +67,7 @@ def test_compare_reports_and_keeps_its_trials(capsys):
         False,
         False,
     ]
+    assert r"=1+$<$b$>$\$x\$ & sim" in Path("a/results.tex").read_text()
     keepaway.report(["a"], out="b")
     assert results("b") == results("a")
     assert (command("report", "a", "--out", "b"), command("report", "a", "--out", "a")) == (0, 2)
@@ -267,7 +268,7 @@ def test_any_learner_option_takes_a_list():
     jobs = {row.name: row.jobs[0] for row in planned("e.toml")}
     assert len(jobs) == 2 + 2 * 2 * 2
     job = jobs["tied, tilings 8, mapping all, source epsilon 0.2"]
-    assert (job.settings.tilings, len(job.mapping.instances)) == (8, 9)
+    assert (job.settings.tilings, len(job.inputs.mapping.instances)) == (8, 9)
     assert (job.source.settings.tilings, job.source.settings.epsilon) == (8, 0.2)
     assert jobs["tied, tilings 4"].source is None
 

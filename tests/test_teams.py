@@ -13,6 +13,7 @@ from helpers import command, record, results, rows, started
 from keepaway.backends.sim import SimSession
 from keepaway.learning.assembly import assemble
 from keepaway.learning.takers import load_takers
+from keepaway.rcss.game import Task
 from keepaway.runs.policy import prepare_policy
 from keepaway.runs.settings import Settings
 
@@ -129,14 +130,14 @@ def test_a_search_is_the_same_on_any_workers_and_when_it_is_resumed(refused):
 
 
 def test_an_experiment_has_a_table_for_each_kind_of_takers():
-    shutil.copy(Path(keepaway.__file__).parent / "learning/shipped/takers/learned.npz", "mine.npz")
+    shutil.copy(Path(keepaway.__file__).parent / "learning/shipped/takers/4v3.npz", "mine.npz")
     Path("e.toml").write_text(
         'tasks = "4v3"\nbackend = "sim"\nhours = 0.3\nseeds = 1\nmethods = ["hand", "team-3v2"]\n'
         'takers = ["learned", "mine.npz", ["standard", "chase"]]'
     )
     learned, mine, mix = keepaway.compare("e.toml", workers=1).studies
     assert mix.game["takers"] == "standard,chase"
-    assert mine.game["takers"] == f"file {load_takers('learned').content[:8]}"
+    assert mine.game["takers"] == f"file {load_takers('learned', Task(4, 3)).content[:8]}"
     assert [each.final for each in learned.measures] == [each.final for each in mine.measures]
 
 

@@ -82,7 +82,7 @@ _SHOWN = ("record", "watch", "real_time")
 _GAME = (*GameSettings.model_fields, *_SHOWN)
 _KEEPERS = ("source", "mapping", "states", "rule", "parameters", "plain_python", "positioning")
 _LEARNING = ("method", *_KEEPERS, *Learning.model_fields)
-_FILES_OWN = ("backend", "hours", "seeds", "baseline")
+_FILES_OWN = ("backend", "hours", "seeds", "baseline", "frozen_hours")
 
 COMMANDS = {
     "run": Command(
@@ -90,7 +90,9 @@ COMMANDS = {
         {"hours": 10},
         {"method": "advice; in 3v2, sarsa", "source": "one is trained first"},
     ),
-    "train": Command((*_BUDGET, *_BACKEND, *_GAME, "policy", *_LEARNING), {"hours": 10}),
+    "train": Command(
+        (*_BUDGET, *_BACKEND, *_GAME, "policy", *_LEARNING, "frozen_hours"), {"hours": 10}
+    ),
     "evaluate": Command(
         ("policy", *_BUDGET, *_BACKEND, *_GAME, *_KEEPERS), {"episodes": 1000, "policy": "hand"}
     ),
@@ -117,7 +119,7 @@ COMMANDS = {
         },
     ),
     "compare": Command(
-        ("out", *_FILES_OWN, "open_ports", "workers", "scheduler"),
+        ("out", *_FILES_OWN, "keep_weights", "open_ports", "workers", "scheduler"),
         described=dict.fromkeys(_FILES_OWN, "the file's") | {"out": "runs/ and the file's name"},
     ),
     "report": Command(("out", "threshold", "baseline", "span")),

@@ -4,6 +4,7 @@ import itertools
 import logging
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,17 @@ from keepaway.api.outcomes import Comparison
 from keepaway.backends.choice import check_available
 from keepaway.backends.starting import compile_backend
 from keepaway.core.errors import DivergedError, InputError
-from keepaway.core.files import numbered
+from keepaway.core.files import numbered, replacing
 from keepaway.reports.page import FILES, write_report
-from keepaway.runs.folder import DEFAULT_PARENT, locked
-from keepaway.studies.experiment import Experiment, read_experiment
+from keepaway.runs.folder import DEFAULT_PARENT, REPORT, locked
+from keepaway.studies.experiment import Experiment, Yardsticks, read_experiment
 from keepaway.studies.gathering import gather
-from keepaway.studies.index import INDEX, is_of_another_file, write_index
+from keepaway.studies.index import INDEX, TUNING, is_of_another_file, q_file, write_index
 from keepaway.studies.jobs import RowJobs
 from keepaway.studies.planning import plan_rows
 from keepaway.studies.statistics import study
 from keepaway.studies.trials import TrialCache, do_missing
+from keepaway.studies.tuning import best_rows
 
 _REPORT_MARK = ".report"  # Written first, so that even half a report is known to be ours.
 _EARLIER = "earlier-"
@@ -47,12 +49,37 @@ def compare(file: PathLike, **options: Any) -> Comparison:
             _prepare_backends(experiment, rows, cache)
         if is_of_another_file(folder, path):
             _set_report_aside(folder)
-        write_index(folder, path, experiment, rows, [None] * len(rows))
-        failures = do_missing(rows, cache, handling.workers, handling.scheduler, handling.observer)
-        write_index(folder, path, experiment, rows, failures)
+        work = _Work(experiment, path, cache, handling)
+        if tuning := experiment.tuning:
+            if not (folder / INDEX).exists():
+                write_index(folder, path, experiment, [], [])
+            (folder / TUNING).mkdir(exist_ok=True)
+            trials = [row.seeded(tuning.first_seed, tuning.seeds) for row in rows]
+            rows = best_rows(rows, work.compare(trials, folder / TUNING).studies, tuning)
+            _log.info(
+                "The tuning is reported in %s. Now playing the best of each.", folder / TUNING
+            )
+        return work.compare(rows, folder)
+
+
+@dataclass(frozen=True)
+class _Work:
+    experiment: Experiment
+    file: Path
+    cache: TrialCache
+    handling: CommandOptions
+
+    def compare(self, rows: list[RowJobs], folder: Path) -> Comparison:
+        handling, yardsticks = self.handling, self._yardsticks(rows)
+        write_index(folder, self.file, yardsticks, rows, [None] * len(rows))
+        failures = do_missing(
+            rows, self.cache, handling.workers, handling.scheduler, handling.observer
+        )
+        write_index(folder, self.file, yardsticks, rows, failures)
+        self._write_weights(rows, folder)
         comparison = None
         if not all(failures):
-            comparison = _report([folder], CommandOptions(), path.name, folder)
+            comparison = _report([folder], CommandOptions(), self.file.name, folder)
         # A step size that diverges is a result. Anything else is for the user to mend.
         for failure in failures:
             if failure and not (comparison and isinstance(failure, DivergedError)):
@@ -62,6 +89,21 @@ def compare(file: PathLike, **options: Any) -> Comparison:
         assert comparison
         return comparison
 
+    def _yardsticks(self, rows: list[RowJobs]) -> Yardsticks:
+        """Under a tuning, the baseline may be named before it is known which of its rows wins."""
+        asked = self.experiment.baseline
+        names = {row.name for row in rows if asked in (row.name, row.group)}
+        return Yardsticks(
+            threshold=self.experiment.threshold, baseline=asked if len(names) != 1 else names.pop()
+        )
+
+    def _write_weights(self, rows: list[RowJobs], folder: Path) -> None:
+        for row, job in [(each, job) for each in rows for job in each.jobs]:
+            if job.keeps_weights and self.cache.has(job.key):
+                (path := folder / q_file(row, job)).parent.mkdir(exist_ok=True)
+                with replacing(path) as file:
+                    file.write(self.cache.weights(job.key))
+
 
 def _default_folder(file: Path) -> Path:
     folders = (DEFAULT_PARENT / name for name in numbered(file.stem))
@@ -70,7 +112,10 @@ def _default_folder(file: Path) -> Path:
 
 def _prepare_backends(experiment: Experiment, rows: list[RowJobs], cache: TrialCache) -> None:
     missing = [job for row in rows for job in row.jobs if not cache.has(job.key)]
-    for used in {each.settings.backend for job in missing for each in (job, job.source) if each}:
+    backends = {each.settings.backend for job in missing for each in (job, job.source) if each}
+    if any(job.settings.frozen_hours for job in missing):
+        backends.add("sim")
+    for used in backends:
         check_available(used, experiment.image, experiment.open_ports)
         compile_backend(used)  # Once, and not once in each worker.
 
@@ -91,7 +136,8 @@ def report(paths: PathLike | Iterable[PathLike], **options: Any) -> Comparison:
     with locked(handling.out, "report") as folder:
         # An earlier report may be drawn again, but nothing else is overwritten.
         names = {entry.name for entry in folder.iterdir()}
-        if names & FILES and names != FILES and _REPORT_MARK not in names:
+        is_a_report = _REPORT_MARK in names or {REPORT, "results.json"} <= names <= FILES
+        if names & FILES and not is_a_report:
             raise InputError(f"{folder} already holds results: choose another --out")
         places = [Path(path).expanduser() for path in listed]
         return _report(places, handling, "Keepaway", folder, _REPORT_MARK)

@@ -60,6 +60,12 @@ def _summarise_run(run: Run) -> None:
             f"{run.mean_hold_seconds:.2f} ± {record['hold_error_seconds']:.2f} s (standard error)"
         )
         print(f"Mean hold time {hold} over {episodes}.")
+    if len(run.frozen):
+        (first_hours, first), (last_hours, last) = run.frozen[[0, -1]]
+        print(
+            f"Frozen, on sim: {first:.1f} s at hour {first_hours:.3g},"
+            f" and {last:.1f} s at hour {last_hours:.3g}."
+        )
     if record["advice_taken"]:
         changed = record["advice_changed_action"] / record["decisions"]
         print(

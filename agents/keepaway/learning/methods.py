@@ -51,13 +51,15 @@ METHODS = {
     "copy": Method("copy", "greedy", "single", 0.5, 0.03, 3),
     "reuse": Method("prior", "greedy", "single", 0.5, 0.03, 3),
     "prior": Method("prior", "greedy", "nearest", 0.25, 0.001, 1),
-    "tied": Method("tied", "greedy", "nearest", 0.125, 0.001, 3),
+    "tied": Method("tied", "greedy", "nearest", 0.025, 0.015, 3),
 }
 # Those that can do without a source, which takes other rates.
 WITHOUT_SOURCE = {
     "sarsa": METHODS["sarsa"],
-    "tied": Method("tied", "greedy", None, 0.5, 0.01, 0.5),
+    "tied": Method("tied", "greedy", None, 0.22, 0.05, 0.9),
 }
+# In 3v2 it is the quick source. It explores more, for the sake of the tasks that follow.
+QUICK_SOURCE = Method("tied", "greedy", None, 0.22, 0.2, 0.9)
 BEST_METHOD = "tied"
 # A source is plain SARSA, with the settings and the length whose advice did best.
 SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.3, "fade_hours": 3}
@@ -71,6 +73,8 @@ def names_code(name: str) -> bool:
     return bool(re.fullmatch(r"\w[\w.]*:\w[\w.]*", name)) and not name.endswith(".npz")
 
 
-def preset(name: str | None, *, has_source: bool) -> Method:
+def preset(name: str | None, task: str, *, has_source: bool) -> Method:
+    if (name, task, has_source) == ("tied", "3v2", False):
+        return QUICK_SOURCE
     table = METHODS if has_source else METHODS | WITHOUT_SOURCE
     return table.get(str(name), UNTUNED)

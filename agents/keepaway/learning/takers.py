@@ -8,6 +8,7 @@ from keepaway.core.records import Floats
 from keepaway.core.validation import suggest
 from keepaway.learning.methods import CHASE, NAMED_TAKERS
 from keepaway.learning.tactics import Tactic, checked_weights
+from keepaway.rcss.game import Task
 
 FORMAT = 1
 FILE_NAME = "takers.npz"
@@ -15,13 +16,14 @@ _KIND = "takers file"
 _SHIPPED = Path(__file__).parent / "shipped" / "takers"
 
 
-def load_takers(name: str, folder: Path = Path()) -> Tactic:
+def load_takers(name: str, task: Task, folder: Path = Path()) -> Tactic:
     """A file, or the folder that holds it, is looked for from `folder`."""
     if name == "standard":
         return Tactic(name)
     if name == "chase":
         return Tactic(name, CHASE)
-    path = _SHIPPED / f"{name}.npz" if name in NAMED_TAKERS else folder / Path(name).expanduser()
+    shipped = _SHIPPED / ("3v2.npz" if task.takers == 2 else "4v3.npz")
+    path = shipped if name == "learned" else folder / Path(name).expanduser()
     if not path.exists():
         raise InputError(
             f"{name!r} is no kind of takers, nor a file; {suggest(name, NAMED_TAKERS)}"

@@ -13,8 +13,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from keepaway.core.records import Floats
 from keepaway.reports.tables import printable
-from keepaway.studies.statistics import Band, Measures, Study
+from keepaway.studies.intervals import Band
+from keepaway.studies.measures import Measures
+from keepaway.studies.statistics import Study
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8C6D31")
@@ -42,6 +45,8 @@ def draw(study: Study) -> dict[str, Figure]:
     """The figures that the study has data for, by name."""
     with styled():
         figures = {"curves": _curves(study)}
+        if tested := [measures for measures in study.measures if measures.frozen]:
+            figures["frozen"] = _frozen(study, tested)
         if advised := [measures for measures in study.measures if measures.advice.mean.any()]:
             figures["advice"] = _advice(study, advised)
         return figures | {"holds": _holds(study)}
@@ -96,13 +101,11 @@ def _panels(
 
 
 def _plot_band(
-    axes: Axes, study: Study, measures: Measures, band: Band, legend: dict[str, Any]
+    axes: Axes, study: Study, measures: Measures, hours: Floats, band: Band, legend: dict[str, Any]
 ) -> None:
     look = _look(study, measures)
-    axes.fill_between(
-        measures.hours, band.low, band.high, color=look["color"], alpha=0.18, linewidth=0
-    )
-    (line,) = axes.plot(measures.hours, band.mean, linewidth=1.4, **look)
+    axes.fill_between(hours, band.low, band.high, color=look["color"], alpha=0.18, linewidth=0)
+    (line,) = axes.plot(hours, band.mean, linewidth=1.4, **look)
     legend[_label(study, measures)] = line
 
 
@@ -131,13 +134,33 @@ def _curves(study: Study) -> Figure:
     legend: dict[str, Any] = {}
     for axes, shown in panels:
         for measures in shown:
-            _plot_band(axes, study, measures, measures.levels, legend)
-    if study.threshold is not None:
-        for axes, _ in panels:
-            legend["threshold"] = axes.axhline(
-                study.threshold, color="#777777", linestyle=":", linewidth=1
-            )
+            _plot_band(axes, study, measures, measures.hours, measures.levels, legend)
+    if not study.is_frozen:
+        _mark_threshold(figure, study, legend)
     return _finish(figure, legend)
+
+
+def _frozen(study: Study, tested: list[Measures]) -> Figure:
+    """Time runs by its square root, since the tests begin densely."""
+    figure, panels = _panels(study, tested, "Frozen hold time (s)")
+    legend: dict[str, Any] = {}
+    for axes, shown in panels:
+        axes.set_xscale("function", functions=(lambda hours: np.sqrt(np.abs(hours)), np.square))
+        axes.set_xticks([float(f"{study.hours * (step / 5) ** 2:.1g}") for step in range(6)])
+        axes.xaxis.set_major_formatter("{x:g}")
+        for measures in shown:
+            assert measures.frozen and measures.frozen_hours is not None
+            _plot_band(axes, study, measures, measures.frozen_hours, measures.frozen, legend)
+        axes.set_xlim(0, study.hours)
+    if study.is_frozen:
+        _mark_threshold(figure, study, legend)
+    return _finish(figure, legend)
+
+
+def _mark_threshold(figure: Figure, study: Study, legend: dict[str, Any]) -> None:
+    for axes in figure.axes if study.threshold else ():
+        line = axes.axhline(study.threshold or 0, color="#777777", linestyle=":", linewidth=1)
+        legend["threshold"] = line
 
 
 def _advice(study: Study, advised: list[Measures]) -> Figure:
@@ -147,7 +170,7 @@ def _advice(study: Study, advised: list[Measures]) -> Figure:
         axes.set_ylim(0, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         for measures in shown:
-            _plot_band(axes, study, measures, measures.advice, legend)
+            _plot_band(axes, study, measures, measures.hours, measures.advice, legend)
     return _finish(figure, legend)
 
 

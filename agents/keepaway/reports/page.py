@@ -9,15 +9,26 @@ from pathlib import Path
 
 from keepaway.core.files import replacing, write_text
 from keepaway.reports.figures import draw, render
-from keepaway.reports.tables import as_csv, as_json, caption, printable, readable_rows
+from keepaway.reports.latex import as_latex
+from keepaway.reports.tables import as_json, caption, printable, readable_rows, results_csv
+from keepaway.reports.tidy import curves_csv, tests_csv, trials_csv
 from keepaway.runs.folder import REPORT
 from keepaway.studies.statistics import Study
 
-_CSV, _JSON, _FIGURE_FOLDER = "results.csv", "results.json", "figures"
-FILES = {REPORT, _CSV, _JSON, _FIGURE_FOLDER}
+_FIGURE_FOLDER = "figures"
+_WRITERS = {
+    "results.csv": results_csv,
+    "results.json": as_json,
+    "results.tex": as_latex,
+    "trials.csv": trials_csv,
+    "curves.csv": curves_csv,
+    "tests.csv": tests_csv,
+}
+FILES = {REPORT, _FIGURE_FOLDER, *_WRITERS}
 
 _FIGURES = {
     "curves": "Hold time while learning. Bands are 95% bootstrap intervals over seeds.",
+    "frozen": "Hold time in frozen tests, with no learning or exploring.",
     "advice": "How often advice was followed.",
     "holds": "How long single episodes lasted at the end. The longest 2% lie beyond the axis.",
 }
@@ -39,7 +50,7 @@ p, figcaption, small { color: #555 }
 def write_report(
     studies: Sequence[Study], notes: Sequence[str], title: str, folder: Path, *, with_files: bool
 ) -> Path:
-    """`with_files` adds the measures as CSV and JSON, and each figure as SVG and PDF."""
+    """`with_files` adds the measures as CSV, JSON and LaTeX, and each figure as SVG and PDF."""
     body = [f"<h1>{escape(title)}</h1>", *(f"<p>{escape(printable(note))}</p>" for note in notes)]
     tables_of_task, figures = Counter[str](), set[str]()
     for study in studies:
@@ -67,8 +78,8 @@ def write_report(
         for path in (folder / _FIGURE_FOLDER).glob("*"):
             if _FIGURE_FILE.fullmatch(path.name) and path.stem not in figures:
                 path.unlink()
-        write_text(folder / _CSV, as_csv(studies))
-        write_text(folder / _JSON, as_json(studies))
+        for name, writer in _WRITERS.items():
+            write_text(folder / name, writer(studies))
     head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
     write_text(
         folder / REPORT, "\n".join(['<!doctype html><html lang="en">', head, *body, "</html>\n"])

@@ -1,14 +1,15 @@
 """A study's measures as rows: for people, as CSV and as JSON."""
 
-import csv
-import io
 import json
 from collections.abc import Sequence
 from typing import Any
 
+from keepaway.reports.tidy import as_csv
 from keepaway.runs.identity import settings_in_role
 from keepaway.studies.arms import Arm
-from keepaway.studies.statistics import Estimate, Measures, Study
+from keepaway.studies.intervals import Estimate
+from keepaway.studies.measures import Measures
+from keepaway.studies.statistics import Study
 
 FORMAT = 2
 _ESTIMATES = {
@@ -16,12 +17,15 @@ _ESTIMATES = {
     "jump_start": "Jump-start (s)",
     "final": "Final (s)",
     "area": "Area (s·h)",
+    "frozen_start": "Frozen start (s)",
+    "frozen_final": "Frozen final (s)",
     "target_hours": "Target time (h)",
     "total_hours": "With source (h)",
     "target_speed_up": "Speed-up",
     "total_speed_up": "Speed-up with source",
+    "transfer_speed_up": "Due to transfer",
 }
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NOT_WITH_FROZEN = ("jump_start", "area", "target_hours", "target_speed_up")
 
 
 def printable(text: str) -> str:
@@ -31,21 +35,33 @@ def printable(text: str) -> str:
 
 
 def caption(study: Study) -> str:
-    text = f"Levels are mean hold times over {study.window:.3g} simulator h."
+    text = (
+        f"Start and Final are mean hold times while learning, over {study.window:.3g} simulator h."
+    )
+    if any(measures.frozen for measures in study.measures):
+        text += " Frozen ones are tests on sim, with no learning or exploring."
     text = " ".join([text, *map(printable, study.notes)])
-    if any(measures.reached not in (None, len(measures.arm.trials)) for measures in study.measures):
+    timed = [measures for measures in study.measures if measures.target_hours]
+    if timed:
+        text += " Times run until a row's mean rises to it, and stays."
+    if not all(measures.keeps_threshold for measures in timed):
         text += (
-            " A trial that never reached it counts as its whole length, so ≥ and ≤ mark bounds."
+            " A row that ends below it counts as the whole span, so ≥ and ≤ mark bounds."
             " There is no speed-up if that happened on both sides."
         )
+    if any(measures.transfer_speed_up for measures in timed):
+        text += " Due to transfer is the speed-up, with source, over the same learner with none."
     if any(len(measures.arm.trials) > 1 for measures in study.measures):
         text += " Brackets hold 95% bootstrap intervals over seeds."
+    if any(_against_baseline(study, measures) is not None for measures in study.measures):
+        text += " p is for the area beside the baseline's, corrected for all tests in the table."
     return text
 
 
 def readable_rows(study: Study) -> list[list[str]]:
     """The headings, then a row for each arm. Columns with nothing to say are left out."""
-    rows = [["Method", "Backend", "Source", "Seeds", "Reached", *_ESTIMATES.values()]]
+    shown = [name for name in _ESTIMATES if not (study.is_frozen and name in _NOT_WITH_FROZEN)]
+    rows = [["Method", "Backend", "Source", "Seeds", *map(_ESTIMATES.__getitem__, shown), "p"]]
     for measures in study.measures:
         arm, seeds = measures.arm, len(measures.arm.trials)
         rows.append(
@@ -54,8 +70,8 @@ def readable_rows(study: Study) -> list[list[str]]:
                 printable(arm.backend),
                 _source(arm),
                 str(seeds),
-                "" if measures.reached is None else f"{measures.reached}/{seeds}",
-                *(_readable(measures, name) for name in _ESTIMATES),
+                *(_readable(measures, name) for name in shown),
+                "" if (p := _against_baseline(study, measures)) is None else f"{p:.2g}",
             ]
         )
     for arm in study.failed:
@@ -63,6 +79,14 @@ def readable_rows(study: Study) -> list[list[str]]:
         rows[-1] += [""] * (len(rows[0]) - len(rows[-1]))
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _against_baseline(study: Study, measures: Measures) -> float | None:
+    pair = {id(measures.arm), id(study.baseline)}
+    tests = (each for each in study.differences if each.measure == "area")
+    return next(
+        (each.corrected_p for each in tests if {id(each.first), id(each.second)} == pair), None
+    )
 
 
 def _source(arm: Arm) -> str:
@@ -75,7 +99,9 @@ def _readable(measures: Measures, name: str) -> str:
     if estimate is None:
         return ""
     bound = measures.speed_up_bound if name.endswith("speed_up") else ""
-    if name.endswith("hours") and measures.reached != len(measures.arm.trials):
+    if name == "transfer_speed_up":
+        bound = measures.transfer_bound
+    elif name.endswith("hours") and not measures.keeps_threshold:
         bound = "≥"
     places = 0 if abs(estimate.mean) >= 100 else 1 if abs(estimate.mean) >= 10 else 2
     mean, low, high = (f"{value or 0:.{places}f}" for value in estimate)
@@ -108,6 +134,9 @@ def _record(study: Study, arm: Arm, measures: Measures | None) -> dict[str, Any]
         **{name: arm.game.get(name) for name in settings_in_role("game") if name != "task"},
         "source_task": arm.source_task,
         "failure": arm.failure,
+        "threshold_curve": "frozen" if study.is_frozen else "learning",
+        "transfer_bound": (measures and measures.transfer_bound) or None,
+        "p": measures and _against_baseline(study, measures),
     }
 
 
@@ -116,19 +145,5 @@ def as_json(studies: Sequence[Study]) -> str:
     return json.dumps({"format": FORMAT, "results": results}, indent=2) + "\n"
 
 
-def as_csv(studies: Sequence[Study]) -> str:
-    records = [record for study in studies for record in _records(study)]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(records[0])
-    writer.writerows([_inert(value) for value in record.values()] for record in records)
-    return text.getvalue()
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run a name that starts like a formula."""
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
-        else value
-    )
+def results_csv(studies: Sequence[Study]) -> str:
+    return as_csv([record for study in studies for record in _records(study)])

@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from keepaway.studies.statistics import Measures, Study
+from keepaway.studies.measures import Measures
+from keepaway.studies.statistics import Study
 
 _CLEAR = 2  # Standard errors over episodes.
 # By whether transfer was clearly ahead (1), behind (-1) or neither: over the run, and at its end.

@@ -42,6 +42,7 @@ class Progress:
     advised: int = 0
     overruled: int = 0
     tallied_at: int = 0
+    frozen_at: int = -1  # The cycle of the latest frozen test.
     play_seconds: float = 0.0
     restarts: int = 0
     faults: Counter[str] = field(default_factory=Counter)

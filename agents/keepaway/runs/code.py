@@ -4,12 +4,13 @@ import ast
 import importlib
 import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from keepaway.backends.choice import Backend
@@ -50,12 +51,26 @@ def users_code_key(name: str, code: Any = None) -> str:
     return digest(own, installed)
 
 
-def users_files(name: str) -> list[Path]:
+def users_modules(name: str) -> dict[str, bytes]:
     """Those of the user's own modules, behind `module:name`, that are single files."""
-    places = (
-        place for package in _packages(name.partition(":")[0])[0] for place in _places(package)
-    )
-    return [place for place in places if place.suffix == ".py"]
+    places = {package: _places(package) for package in _packages(name.partition(":")[0])[0]}
+    return {name: own[0].read_bytes() for name, own in places.items() if own[0].suffix == ".py"}
+
+
+def provide(modules: Mapping[str, bytes]) -> None:
+    """For a worker that shares no disk with the user."""
+    for name, text in modules.items():
+        if not any(place.is_file() and place.read_bytes() == text for place in _places(name)):
+            sys.path.insert(0, _holding(name, text).name)
+            sys.modules.pop(name, None)
+            importlib.invalidate_caches()
+
+
+@cache
+def _holding(name: str, text: bytes) -> "TemporaryDirectory[str]":
+    folder = TemporaryDirectory()
+    Path(folder.name, f"{name}.py").write_bytes(text)
+    return folder
 
 
 def reload_if_edited(module: str) -> None:

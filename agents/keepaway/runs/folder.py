@@ -14,6 +14,7 @@ from keepaway.core.files import draft_of, naming, numbered
 
 EPISODES = "episodes.kwy"
 DECISIONS = "decisions.csv"
+FROZEN = "frozen.csv"
 RECORD = "run.json"
 CHECKPOINT = "checkpoint.npz"
 REPLAY = "replay.rcg"
@@ -104,14 +105,14 @@ class Journals:
     def __init__(self, folder: Path, sizes: Mapping[str, int]) -> None:
         self._folder, self.sizes = folder, dict(sizes)
         self._open: dict[str, BinaryIO] = {}
-        for name in (EPISODES, DECISIONS):
+        for name in (EPISODES, DECISIONS, FROZEN):
             path = folder / name
             if (path.stat().st_size if path.exists() else 0) < sizes.get(name, 0):
                 raise InputError(f"{path} is shorter than at the last checkpoint: cannot resume")
         for path in folder.iterdir():
             if path.name in sizes:
                 os.truncate(path, min(sizes[path.name], path.stat().st_size))
-            elif path.name in (EPISODES, DECISIONS) or (
+            elif path.name in (EPISODES, DECISIONS, FROZEN) or (
                 path.suffix == ".rcg" and _REPLAY_NAME.fullmatch(path.name)
             ):
                 path.unlink()

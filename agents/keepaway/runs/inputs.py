@@ -51,7 +51,10 @@ def read_inputs(settings: Settings, given: Inputs = NOTHING, folder: Path = Path
         rule,
         source,
         given.mapping or (choose_mapping(settings, source.task, folder) if source else None),
-        given.takers or tuple(load_takers(name, folder) for name in split_takers(settings.takers)),
+        given.takers
+        or tuple(
+            load_takers(name, settings.game.task, folder) for name in split_takers(settings.takers)
+        ),
         given.positioning or _positioning(settings, policy, source, folder),
     )
 

@@ -13,18 +13,19 @@ import numpy as np
 
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_json, read_text, write_text
-from keepaway.core.records import Integers
+from keepaway.core.records import Floats, Integers
 from keepaway.learning.tables.qfile import FILE_NAME
-from keepaway.rcss.game import CYCLES_PER_SECOND
+from keepaway.rcss.game import CYCLES_PER_HOUR, CYCLES_PER_SECOND
 from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
 from keepaway.runs.checkpoint import Progress
-from keepaway.runs.folder import DECISIONS, EPISODES, RECORD
+from keepaway.runs.folder import DECISIONS, EPISODES, FROZEN, RECORD
 from keepaway.runs.identity import Identity
 from keepaway.runs.migrations import first_identity
 from keepaway.runs.settings import Settings
 
 FORMAT = 2
 DECISIONS_HEADER = "cycle,decisions,advised,overruled\n"
+FROZEN_HEADER = "cycle,test_cycles,episodes\n"
 _DATAGRAM_FAULTS = ("lost", "out_of_turn", "damaged", "stranger")
 
 
@@ -56,15 +57,25 @@ class Run:
     @cached_property
     def tallies(self) -> Integers:
         """Rows of cycle, and the decisions, advised and overruled up to it."""
-        path = self.folder / DECISIONS
-        rows = read_text(path, 64).split("\n")[1:-1] if path.exists() else []
-        try:
-            tallies = np.loadtxt(["0,0,0,0", *rows], np.int64, delimiter=",", ndmin=2)
-        except ValueError:
-            raise InputError(f"{path}: its rows are not {DECISIONS_HEADER.strip()}") from None
+        tallies = np.vstack([[0, 0, 0, 0], self._rows(DECISIONS, DECISIONS_HEADER)])
         keys = "cycles", "decisions", "advice_taken", "advice_changed_action"
         last = [self.record[key] for key in keys]
         return np.vstack([tallies, last]) if last[0] > tallies[-1, 0] else tallies
+
+    @cached_property
+    def frozen(self) -> Floats:
+        """A row for each frozen test: the hours of learning before it, and its hold in seconds."""
+        at, cycles, episodes = self._rows(FROZEN, FROZEN_HEADER).T
+        holds = cycles / np.maximum(1, episodes) / CYCLES_PER_SECOND
+        return np.column_stack([at / CYCLES_PER_HOUR, holds])
+
+    def _rows(self, name: str, header: str) -> Integers:
+        path, zeros = self.folder / name, ",".join("0" for _ in header.split(","))
+        rows = read_text(path, 64).split("\n")[1:-1] if path.exists() else []
+        try:
+            return np.loadtxt([zeros, *rows], np.int64, delimiter=",", ndmin=2)[1:]
+        except ValueError:
+            raise InputError(f"{path}: its rows are not {header.strip()}") from None
 
 
 def identity_of(record: dict[str, Any], folder: Path) -> Identity:

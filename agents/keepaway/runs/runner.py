@@ -20,6 +20,7 @@ from keepaway.learning.assembly import assemble
 from keepaway.learning.linking import Link
 from keepaway.runs.checkpoint import Checkpoint, Progress, load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SERVER_LOGS
+from keepaway.runs.freezing import FrozenTests
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.recording import Recorder
 from keepaway.runs.results import Run, mark_failed
@@ -57,6 +58,8 @@ def execute(prepared: PreparedPolicy, folder: Path, context: RunContext) -> Run:
     runner = _Runner(prepared, folder, context, checkpoint)
     with ExitStack() as resources:
         resources.callback(runner.writer.journals.close)
+        if settings.frozen_hours:
+            compile_backend("sim")
         if context.watch:
             if not context.session:
                 compile_backend(settings.backend)  # rcssmonitor gives up on a silent server.
@@ -87,6 +90,9 @@ class _Runner:
         self._link = Link(prepared.policy, self._agent, resumed.memory if resumed else None)
         self.writer = RunWriter(prepared, self._link, folder, progress)
         self._recorder = Recorder(settings, progress, self.writer.journals)
+        self._frozen = FrozenTests(
+            settings, prepared.policy, self._link, progress, self.writer.journals
+        )
         self._last_cycle, self._last_episode = settings.last_cycle, settings.last_episode
         self._speed = 0.0
         self.window: Window | None = None
@@ -166,6 +172,7 @@ class _Runner:
         began = saved = shown = time.monotonic()
         while not (interrupts or self._is_done()):
             try:
+                self._frozen.take_if_due()
                 self._advance(session)
             finally:
                 if session.faults:
@@ -193,7 +200,7 @@ class _Runner:
             session.stop_framing()
         if window and frame:
             window.show(frame)
-        until = min(until, self._last_cycle, self.writer.next_tally)
+        until = min(until, self._last_cycle, self.writer.next_tally, self._frozen.next_due)
         if link.calls_python:
             until = min(until, session.time + _CYCLES_WITH_PYTHON)
         ended = session.advance(until, min(episodes, self._last_episode - progress.episodes))
@@ -216,6 +223,10 @@ class _Runner:
 
     def _finish(self, status: str) -> Run:
         self._recorder.finish()
+        if status == "done":
+            self._frozen.take_if_due(is_last=True)
+        if status != "failed":
+            self._frozen.play_waiting()
         run = self._save(status)
         self._show()
         return run

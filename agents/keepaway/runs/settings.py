@@ -137,6 +137,17 @@ class Settings(Learning, BackendSettings, GameSettings):
         BeforeValidator(read_record),
         Option("WHICH", "Episodes for the replay: ends, all, none, or 1-3,50.", role="none"),
     ] = "ends"
+    frozen_hours: Annotated[
+        float,
+        Limits(ge=0, le=100),
+        Number,
+        Option(
+            "H",
+            "Test the policy so far on sim, with no learning or exploring, for H hours at a time.",
+            role="none",
+            only_with="learning",
+        ),
+    ] = 0.0
 
     learn: bool = True
     method: Annotated[
@@ -199,7 +210,8 @@ class Settings(Learning, BackendSettings, GameSettings):
     @classmethod
     def _fill_in_the_methods_defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
         values = {name: value for name, value in given.items() if value not in (None, {}, [])}
-        method = preset(str(values.get("method")).strip().lower(), has_source="source" in values)
+        name, task = str(values.get("method")).strip().lower(), Task.parse(str(values.get("task")))
+        method = preset(name, str(task), has_source="source" in values)
         tuned = {name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours")}
         tuned["mapping"] = method.mapping or UNTUNED.mapping
         return cls.with_effect(tuned, values) | values
@@ -210,6 +222,10 @@ class Settings(Learning, BackendSettings, GameSettings):
             raise ValueError("give hours or episodes, not both")
         if self.real_time and self.backend == "sim":
             raise ValueError("sim has no clock to run in real time: use --backend mock, or --watch")
+        if self.frozen_hours and self.policy and self.learn:
+            raise ValueError(
+                "frozen_hours is for our SARSA: a learner of your own cannot be frozen"
+            )
         if self.method and self.policy:
             raise ValueError("give a method or a policy, not both")
         if self.source and not (self.preset.mapping or self.rule):
@@ -251,7 +267,7 @@ class Settings(Learning, BackendSettings, GameSettings):
 
     @property
     def preset(self) -> Method:
-        return preset(self.method, has_source=bool(self.source))
+        return preset(self.method, self.task, has_source=bool(self.source))
 
     @property
     def game(self) -> Game:

@@ -4,7 +4,7 @@ A trial's level at a time is the mean hold time of the episodes that ended in th
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class Trial:
     durations: Integers  # Of each episode, in cycles.
     cycles: int
     tallies: Integers | None = None  # As `Run.tallies`.
+    frozen: Floats | None = None  # As `Run.frozen`.
+    settings: Mapping[str, Any] = field(default_factory=dict)  # All that is known, as columns.
 
     def levels(self, hours: Floats, window: float) -> Floats:
         """In seconds. Where no episode ended, how long the current one has lasted."""
@@ -64,6 +66,8 @@ class Arm:
     episodes: int | None = None  # Its budget, if that was in episodes.
     yardsticks: Yardsticks = NO_YARDSTICKS  # Those of its experiment file.
     failure: str | None = None  # Then it has no trials.
+    learner: str | None = None  # The same for a method with a source and without.
+    row: int | None = None  # Its place in its comparison.
 
     @property
     def task(self) -> str:
@@ -72,6 +76,18 @@ class Arm:
     @property
     def hours(self) -> float:
         return min(trial.cycles for trial in self.trials) / CYCLES_PER_HOUR
+
+    def frozen_curves(self, span: float) -> tuple[Floats, Floats] | None:
+        """The hours of its tests up to `span`, and the holds by trial, if they cover it."""
+        tests = [
+            trial.frozen for trial in self.trials if trial.frozen is not None and len(trial.frozen)
+        ]
+        if len(tests) < len(self.trials) or any(
+            own[0, 0] > 0 or own[-1, 0] < SAME_SPAN * span for own in tests
+        ):
+            return None
+        hours = np.append(tests[0][tests[0][:, 0] < span * (1 - 1e-3), 0], span)
+        return hours, np.array([np.interp(hours, *own.T) for own in tests])
 
     @property
     def is_bare_log(self) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, StrictBool, model_validator
 from pydantic import Field as Limits
 
 from keepaway.backends.choice import Backend
@@ -25,6 +25,7 @@ from keepaway.runs.settings import (
 
 FORMAT = 1
 MAX_TRIALS = 100_000
+_TESTS_IN_A_TRIAL, _SHORTEST_TEST = 30, 0.1
 
 _Item = TypeVar("_Item")
 _Some: TypeAlias = Annotated[
@@ -34,6 +35,7 @@ _Some: TypeAlias = Annotated[
 ]
 
 
+Criterion: TypeAlias = Annotated[Literal["area", "early", "final"], Word]
 _GAME = tuple(GameSettings.model_fields)
 PARAMETER = "parameters."  # Before the name of one in `Sweep.swept`.
 
@@ -85,10 +87,19 @@ class Source(Sweep):
         return self.model_copy(update=given | {"swept": swept | own.swept})
 
 
+class Tuning(Checked):
+    """On which seeds, and by what, the best of each method's rows is picked."""
+
+    seeds: Annotated[int, Limits(ge=1, le=MAX_TRIALS), Number] = 3
+    first_seed: Seed = 1000
+    by: Criterion = "area"
+
+
 class MethodEntry(Sweep):
     SETTINGS = (*Sweep.SETTINGS, "mapping", "states", "rule", "parameters", "plain_python")
     method: Annotated[str, AfterValidator(str.strip)] | None = None
     name: str | None = None
+    by: Criterion | None = None  # In place of the tuning's.
     source: Source | None = None
     source_tasks: _Some[TaskName] | None = None
     source_hours: _Some[Annotated[float, Limits(ge=0, le=MAX_HOURS), Number]] | None = None
@@ -129,6 +140,24 @@ class Experiment(Yardsticks, BackendSettings, Sweep):
     hours: Hours = 30.0
     settings: Sweep = Sweep()
     source: Source = Source()
+    tuning: Tuning | None = None
+    frozen_hours: Annotated[float, Limits(ge=0, le=100), Number] | None = None
+    keep_weights: Annotated[StrictBool, Option("", "Write each trial's Q file too.")] = False
+
+    @model_validator(mode="after")
+    def _check_tuning(self) -> Self:
+        if not (tuning := self.tuning):
+            if any(entry.by for entry in self.methods):
+                raise ValueError("by would have no effect without [tuning]")
+        elif -tuning.seeds < tuning.first_seed - self.first_seed < self.seeds:
+            raise ValueError("the seeds of [tuning] must be other than those that are reported")
+        return self
+
+    @property
+    def test_hours(self) -> float:
+        """Of each frozen test."""
+        usual = min(1.0, max(self.hours / _TESTS_IN_A_TRIAL, _SHORTEST_TEST))
+        return usual if self.frozen_hours is None else self.frozen_hours
 
     def common_settings(self, backend: Backend) -> dict[str, Any]:
         """Those that all its runs on `backend` share."""

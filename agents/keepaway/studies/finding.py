@@ -9,7 +9,7 @@ from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.rcss.logs.kwy import read_kwy
 from keepaway.runs.folder import RECORD, SERVER_LOGS, SOURCE
-from keepaway.runs.identity import Identity
+from keepaway.runs.identity import Identity, settings_in_role
 from keepaway.runs.results import Run, identity_of
 from keepaway.studies.arms import Arm, Trial
 from keepaway.studies.experiment import Yardsticks
@@ -17,6 +17,7 @@ from keepaway.studies.index import INDEX, damaged, read_index
 from keepaway.studies.trials import TRIALS, TrialCache
 
 _SEEDED_BACKENDS = ("sim", "mock")
+_NO_COLUMNS = {"parameters", *settings_in_role("none")} - {"frozen_hours"}
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,9 @@ def found_run(run: Run) -> FoundTrial:
     try:
         # Rows may have been written since the last checkpoint.
         cycles = max(record["cycles"], int(log.ends.max(initial=0)))
-        return _found(record, Trial(log.ends - log.starts, cycles, run.tallies), run.folder)
+        return _found(
+            record, Trial(log.ends - log.starts, cycles, run.tallies, run.frozen), run.folder
+        )
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{run.folder / RECORD}: not a run's record") from None
 
@@ -91,16 +94,29 @@ def _found(record: dict[str, Any], trial: Trial, place: Path) -> FoundTrial:
         identity.game,
         settings.name,
         record["backend"],
-        [trial],
+        [replace(trial, settings=_columns(identity, record) | dict(trial.settings))],
         source_hours=record.get("source_hours") if settings.source else 0.0,
         source_task=record.get("source_task"),
         is_plain_sarsa=settings.name == "sarsa",
         learns=settings.learn or bool(settings.our_players),
         episodes=settings.episodes,
+        learner=settings.name,
     )
     is_whole = trial.cycles >= settings.last_cycle or len(trial.durations) >= settings.last_episode
     has_budget = any(identity.budget.values())
     return FoundTrial(arm, place, digest(identity.row), identity, has_budget and not is_whole)
+
+
+def _columns(identity: Identity, record: dict[str, Any]) -> dict[str, Any]:
+    """The source's own settings are known only in a comparison."""
+    own, source = identity.settings.stored() | identity.game, record.get("source_settings", {})
+    columns = {name: own[name] for name in own if name not in _NO_COLUMNS}
+    columns |= {f"param_{name}": value for name, value in record.get("all_parameters", {}).items()}
+    columns |= {f"source_{name}": source[name] for name in source if name not in _NO_COLUMNS}
+    columns |= {
+        f"source_param_{name}": value for name, value in (source.get("parameters") or {}).items()
+    }
+    return columns | {name: record.get(name) for name in ("source_task", "source_hours")}
 
 
 def _found_log(path: Path, group: Path) -> FoundTrial:
@@ -133,10 +149,18 @@ def _in_comparison(folder: Path, notes: list[str]) -> Iterator[FoundTrial]:
                 )
             for key in keys:
                 header, arrays = cache.get(key)
-                trial = Trial(arrays["durations"], header["run"]["cycles"], arrays["tallies"])
+                trial = Trial(
+                    arrays["durations"],
+                    header["run"]["cycles"],
+                    arrays["tallies"],
+                    arrays.get("frozen"),
+                    {"q_file": entry.get("q_files", {}).get(key)},
+                )
                 found = _found(header["run"], trial, folder)
                 spent = found.arm.source_hours if hours is None else hours
-                arm = replace(found.arm, name=name, source_hours=spent, yardsticks=yardsticks)
+                arm = replace(
+                    found.arm, name=name, source_hours=spent, yardsticks=yardsticks, row=number
+                )
                 yield replace(
                     found, arm=arm, row=digest(found.row, name, hours), is_in_comparison=True
                 )

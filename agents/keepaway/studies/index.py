@@ -1,6 +1,7 @@
 """`study.json`: which of a comparison's trials belong to which row."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,11 @@ from keepaway.core.digests import digest
 from keepaway.core.errors import InputError
 from keepaway.core.files import read_json, write_text
 from keepaway.studies.experiment import Yardsticks
-from keepaway.studies.jobs import RowJobs
+from keepaway.studies.jobs import Job, RowJobs
 
 INDEX = "study.json"
+WEIGHTS = "weights"
+TUNING = "tuning"
 FORMAT = 2
 
 
@@ -30,12 +33,19 @@ def write_index(
             "source_hours": row.jobs[0].source_hours,
             "failure": failure and (str(failure) or type(failure).__name__),
             "trials": {job.settings.seed: job.key for job in row.jobs},
+            "q_files": {job.key: q_file(row, job) for job in row.jobs if job.keeps_weights},
         }
         for row, failure in zip(rows, failures, strict=True)
     ]
     index = {"format": FORMAT, **_marks(file), "arms": arms}
     index |= yardsticks.model_dump(include=set(Yardsticks.model_fields))
     write_text(folder / INDEX, json.dumps(index, indent=1))
+
+
+def q_file(row: RowJobs, job: Job) -> str:
+    """Within the comparison's folder. The key keeps apart those of an edited experiment."""
+    name = re.sub(r"[^a-zA-Z0-9]+", "-", row.group)[:40].strip("-")
+    return f"{WEIGHTS}/{job.settings.task}-{name}-seed-{job.settings.seed}-{job.key[:8]}.npz"
 
 
 def read_index(folder: Path) -> dict[str, Any]:

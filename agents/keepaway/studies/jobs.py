@@ -22,13 +22,14 @@ from keepaway.learning.users.learners import mean_values
 from keepaway.learning.users.sources import Source, SourceFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.runs.checkpoint import load_checkpoint
-from keepaway.runs.code import check_same_code, own_code, reload_if_edited, users_code_key
+from keepaway.runs.code import check_same_code, own_code, provide, reload_if_edited, users_code_key
 from keepaway.runs.folder import CHECKPOINT
 from keepaway.runs.identity import Identity
 from keepaway.runs.inputs import Inputs
 from keepaway.runs.policy import prepare_policy
 from keepaway.runs.runner import RunContext, execute
 from keepaway.runs.settings import Settings
+from keepaway.studies.experiment import MethodEntry
 
 SOURCE_FILE = "source.npz"
 
@@ -44,6 +45,7 @@ class Job:
     contents: dict[str, str]  # As `Identity.contents`, less a source that is still to be trained.
     source: "Job | None"
     is_source: bool
+    keeps_weights: bool
     code: str
     source_hours: float | None  # None if only training will tell.
 
@@ -55,7 +57,8 @@ class Job:
     @functools.cached_property
     def key(self) -> str:
         """Changes whenever the result could."""
-        return digest(self.identity.trial, self.identity.budget, self.is_source, self.code)
+        extras = self.keeps_weights, self.settings.frozen_hours
+        return digest(self.identity.trial, self.identity.budget, extras, self.code)
 
     @property
     def users_code(self) -> list[str]:
@@ -73,6 +76,11 @@ class RowJobs:
 
     name: str
     jobs: list[Job]
+    entry: MethodEntry
+    group: str  # The rows of one group and one game are rivals in a tuning.
+
+    def seeded(self, first: int, count: int) -> "RowJobs":
+        return replace(self, jobs=[self.jobs[0].seeded(first + n) for n in range(count)])
 
 
 def _users_code(settings: Settings) -> list[str]:
@@ -87,9 +95,12 @@ def code_key(settings: Settings) -> str:
     return own_code(settings.backend) + "".join(map(users_code_key, _users_code(settings)))
 
 
-def perform(job: Job, source: bytes | None, scratch: Path | None) -> Result:
+def perform(
+    job: Job, source: bytes | None, modules: dict[str, bytes], scratch: Path | None
+) -> Result:
     """What a worker does. Everything comes and goes as values, so no disk is shared."""
     settings, inputs = job.settings, job.inputs
+    provide(modules)
     check_same_code(code_key(settings), job.code)
     for name in job.users_code:
         reload_if_edited(name.partition(":")[0])
@@ -103,14 +114,18 @@ def perform(job: Job, source: bytes | None, scratch: Path | None) -> Result:
         if job.source and source:
             (folder / SOURCE_FILE).write_bytes(source)
             inputs = replace(inputs, source=_trained_source(job.source, folder / SOURCE_FILE))
-        run = execute(prepare_policy(settings, inputs), folder, RunContext())
+        facts: dict[str, object] = (
+            {"source_settings": job.source.settings.stored()} if job.source else {}
+        )
+        run = execute(prepare_policy(settings, inputs), folder, RunContext(facts=facts))
         log = run.episodes
         arrays: Arrays = {
             "durations": (log.ends - log.starts).astype(np.int32),
             "went_out": log.went_out,
             "tallies": run.tallies,
+            "frozen": run.frozen,
         }
-        if job.is_source:
+        if job.keeps_weights:
             arrays["weights"] = np.fromfile(
                 run.weights if settings.method else folder / CHECKPOINT, np.uint8
             )

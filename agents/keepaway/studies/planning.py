@@ -40,7 +40,7 @@ def plan_rows(experiment: Experiment, path: Path) -> list[RowJobs]:
         codes: dict[object, str] = {}
         entries = [_Entry(experiment, entry, path.parent, codes) for entry in experiment.methods]
         rows = sum(math.prod(map(len, entry.grid.values())) for entry in entries)
-        if rows * len(experiment.tasks) * experiment.seeds > MAX_TRIALS:
+        if rows * len(experiment.tasks) * (experiment.tuning or experiment).seeds > MAX_TRIALS:
             raise InputError(f"it asks for more than the limit of {MAX_TRIALS:,} trials")
         planned = [
             row for task in experiment.tasks for entry in entries for row in entry.rows(task)
@@ -65,7 +65,7 @@ def _check_rows(experiment: Experiment, rows: list[RowJobs]) -> None:
     learner_options = experiment.settings.swept.keys() & Learning.model_fields.keys()
     if learner_options and not any(job.settings.learn for job in firsts):
         raise InputError("[settings] would have no effect: no method learns")
-    names = dict.fromkeys(row.name for row in rows)
+    names = dict.fromkeys(row.group if experiment.tuning else row.name for row in rows)
     if experiment.baseline not in (None, *names):
         raise InputError(
             f"no row is called {experiment.baseline!r}; {suggest(str(experiment.baseline), names)}"
@@ -165,7 +165,9 @@ class _Entry:
                 job = self._job(task, chosen, hours)
             except InputError as error:
                 raise InputError(f"{name} in {task}: {error}") from None
-            yield RowJobs(name, [job.seeded(first + n) for n in range(self.experiment.seeds)])
+            yield RowJobs(name, [job], self.written, self._name).seeded(
+                first, self.experiment.seeds
+            )
 
     def _job(self, task: str, chosen: dict[str, Any], hours: float) -> Job:
         own = {
@@ -183,6 +185,8 @@ class _Entry:
             source, trained = self._chain(own, of_source, hours)
         values = self.experiment.common_settings(self.experiment.backend) | own
         values |= {"task": task, "hours": self.experiment.hours}
+        if "policy" not in own:
+            values["frozen_hours"] = self.experiment.test_hours
         return self._link(values, source, trained, is_source=False)[0]
 
     def _chain(
@@ -238,7 +242,10 @@ class _Entry:
             spent = source.settings.hours, source.source_hours
             hours = None if None in spent else sum(filter(None, spent))
         contents = dict(identify(settings, inputs).contents)
-        job = Job(settings, carried, contents, source, is_source, self.codes[runs_with], hours)
+        keeps = is_source or bool(self.experiment.keep_weights and settings.method)
+        job = Job(
+            settings, carried, contents, source, is_source, keeps, self.codes[runs_with], hours
+        )
         if not is_source:
             return job, None
         if policy.q:

@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -29,11 +29,10 @@ def open_pool(
     scheduler: str | None,
     tasks: int,
     scratch: Path | None = None,
-    modules: Sequence[Path] = (),
 ) -> AbstractContextManager[Pool]:
-    """Local workers may use the folder `scratch`. A cluster's are sent the user's `modules`."""
+    """Local workers may use the folder `scratch`."""
     if scheduler:
-        return _cluster(scheduler, modules)
+        return _cluster(scheduler)
     return _cores(min(workers or loky.cpu_count(), tasks), scratch)
 
 
@@ -65,7 +64,7 @@ def _follow_parent(parent: int) -> None:
 
 
 @contextmanager
-def _cluster(address: str, modules: Sequence[Path]) -> Iterator[Pool]:
+def _cluster(address: str) -> Iterator[Pool]:
     try:
         from distributed import Client
         from distributed.comm import CommClosedError
@@ -82,8 +81,6 @@ def _cluster(address: str, modules: Sequence[Path]) -> Iterator[Pool]:
     try:
         with client:
             try:
-                for module in modules:
-                    client.upload_file(str(module), load=False)
                 yield Pool(client.get_executor(pure=False), 1024, None, losses)
             except Exception as error:
                 if client.status == "running" and not isinstance(error, losses):

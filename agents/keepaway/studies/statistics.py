@@ -1,55 +1,20 @@
-"""The measures of transfer, each with a 95% bootstrap interval over seeds."""
+"""A table of rows: its span, its baseline and its threshold."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from keepaway.core.errors import InputError
-from keepaway.core.records import Floats
 from keepaway.core.validation import suggest
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.studies.arms import Arm, describe_game, tables
+from keepaway.studies.differences import Difference, differences
 from keepaway.studies.experiment import NO_YARDSTICKS, Yardsticks
+from keepaway.studies.measures import Measured, Measures, measure
+from keepaway.studies.thresholds import Threshold
 
 THRESHOLD_HOURS = 30.0
 _WINDOW_HOURS = 1.0
-_STEPS_PER_WINDOW = 10
-_MOST_POINTS = 300
-_RESAMPLES = 2000
-
-
-class Estimate(NamedTuple):
-    """One seed gives no interval."""
-
-    mean: float
-    low: float | None = None
-    high: float | None = None
-
-
-class Band(NamedTuple):
-    mean: Floats
-    low: Floats
-    high: Floats
-
-
-@dataclass(frozen=True)
-class Measures:
-    arm: Arm
-    start: Estimate  # The level over the first window, in seconds.
-    jump_start: Estimate | None  # That, less the baseline's.
-    final: Estimate
-    area: Estimate  # Under the curve of levels, in second-hours.
-    reached: int | None  # How many trials reached the threshold. The others count as the budget.
-    target_hours: Estimate | None
-    total_hours: Estimate | None
-    target_speed_up: Estimate | None
-    total_speed_up: Estimate | None
-    speed_up_bound: str  # "≥" or "≤" if trials on one side never reached the threshold.
-    hours: Floats
-    levels: Band
-    advice: Band
 
 
 @dataclass(frozen=True)
@@ -62,7 +27,9 @@ class Study:
     window: float
     baseline: Arm | None
     threshold: float | None
+    is_frozen: bool  # Whether the threshold and the times to it are those of frozen tests.
     measures: list[Measures]
+    differences: list[Difference]
     failed: list[Arm]
     notes: list[str]  # How the baseline and the threshold were chosen, and what was left out.
 
@@ -92,25 +59,43 @@ def _study(arms: list[Arm], asked: Yardsticks, hours: float | None) -> Study:
         notes.append(f"Longer trials count only for their first {span:.3g} h.")
     game = min(arms, key=lambda arm: arm.is_bare_log).game
     at = min(THRESHOLD_HOURS, span)
+    rows = [Measured.of(arm, span, window, at) for arm in arms]
+    named = asked.baseline or _agreed(arms, "baseline", notes)
+    rivals = [row for row in rows if row.arm.name == named]
+    rivals = rivals or [row for row in rows if row.arm.is_plain_sarsa]
+    is_frozen = all(row.frozen for row in rivals) and any(row.frozen for row in rivals or rows)
+    rows = [row.judged(is_frozen) for row in rows]
     baseline = _baseline(
-        arms, asked.baseline or _agreed(arms, "baseline", notes), at, window, notes
+        [row for row in rows if any(row.arm is each.arm for each in rivals)], named, at, notes
     )
-    given = threshold = asked.threshold or _agreed(arms, "threshold", notes)
+    given = asked.threshold or _agreed(arms, "threshold", notes)
+    threshold = fixed = Threshold(given) if given else None
     if given:
         notes.append(f"The threshold is {given:.2f} s, as given.")
     elif baseline:
-        threshold = _level(baseline, at, window)
-        notes.append(f"The threshold is {threshold:.2f} s, the baseline's level at {at:.3g} h.")
+        threshold = Threshold(_level(baseline, at), baseline.curves, at)
+        level = "frozen level" if is_frozen else "level"
+        notes.append(
+            f"The threshold is {threshold.seconds:.2f} s, the baseline's {level} at {at:.3g} h."
+        )
     measures = []
-    for arm in arms:
-        is_alike = not baseline or arm.game == baseline.game
-        if not is_alike:
+    for row in rows:
+        if baseline and row.arm.game != baseline.arm.game:
             notes.append(
-                f"{arm.name} may have had other takers, so it is not set against the baseline."
+                f"{row.arm.name} may have had other takers, so it is not set against the baseline."
             )
-        yardsticks = (baseline, threshold) if is_alike else (None, given)
-        measures.append(_measure(arm, *yardsticks, span, window))
-    return Study(arms[0].task, game, span, window, baseline, threshold, measures, [], notes)
+            measures.append(measure(row, None, fixed, []))
+            continue
+        if is_frozen and row.arm.learns and not row.frozen:
+            notes.append(
+                f"{row.arm.name} has no frozen tests, so its levels while learning stand in."
+            )
+        measures.append(measure(row, baseline, threshold, rows))
+    tested = differences([(each.arm, each.by_seed) for each in measures])
+    yardsticks = baseline.arm if baseline else None, threshold.seconds if threshold else None
+    return Study(
+        arms[0].task, game, span, window, *yardsticks, is_frozen, measures, tested, [], notes
+    )
 
 
 def _agreed(arms: list[Arm], name: str, notes: list[str]) -> Any:
@@ -122,110 +107,18 @@ def _agreed(arms: list[Arm], name: str, notes: list[str]) -> Any:
 
 
 def _baseline(
-    arms: list[Arm], name: str | None, at: float, window: float, notes: list[str]
-) -> Arm | None:
-    named = [arm for arm in arms if arm.name == name]
-    rivals = named or [arm for arm in arms if arm.is_plain_sarsa]
-    best = max(rivals, key=lambda arm: _level(arm, at, window), default=None)
+    rivals: list[Measured], name: str | None, at: float, notes: list[str]
+) -> Measured | None:
+    best = max(rivals, key=lambda row: _level(row, at), default=None)
     if best:
-        why = ", as named" if named else ""
+        is_named = best.arm.name == name
+        why = ", as named" if is_named else ""
         if len(rivals) > 1:
             why = f", the best at {at:.3g} h of {len(rivals)} rows"
-            why += " of that name" if named else " of plain SARSA"
-        notes.append(f"The baseline is {best.name}{why}.")
+            why += " of that name" if is_named else " of plain SARSA"
+        notes.append(f"The baseline is {best.arm.name}{why}.")
     return best
 
 
-def _level(arm: Arm, at: float, window: float) -> float:
-    return float(_levels(arm, np.array([at]), window).mean())
-
-
-def _levels(arm: Arm, hours: Floats, window: float) -> Floats:
-    return np.array([trial.levels(hours, window) for trial in arm.trials])
-
-
-def _grid(span: float, window: float, most: int = 100_000) -> Floats:
-    steps = round((span - window) / window * _STEPS_PER_WINDOW)
-    return np.linspace(window, span, min(steps + 1, most))
-
-
-def _hours_to(arm: Arm, threshold: float, span: float, window: float) -> tuple[Floats, int]:
-    hours = _grid(span, window)
-    above = _levels(arm, hours, window) >= threshold
-    reached = above.any(axis=1)
-    return np.where(reached, hours[above.argmax(axis=1)], span), int(reached.sum())
-
-
-def _measure(
-    arm: Arm, baseline: Arm | None, threshold: float | None, span: float, window: float
-) -> Measures:
-    hours = _grid(span, window, _MOST_POINTS)
-    levels = _levels(arm, hours, window)
-    pieces = min(round(span / window), 100_000)
-    piece = span / pieces
-    areas = _levels(arm, np.linspace(piece, span, pieces), piece).sum(axis=1) * piece
-    rival = baseline if baseline is not arm and arm.learns else None
-    jump_start = reached = None
-    if rival:
-        jump_start = _estimate(_difference, levels[:, 0], _levels(rival, hours[:1], window)[:, 0])
-    times: list[Estimate | None] = [None, None]
-    speed_ups: list[Estimate | None] = [None, None]
-    bound = ""
-    if threshold is not None and arm.learns:
-        target, reached = _hours_to(arm, threshold, span, window)
-        spent = [target] if arm.source_hours is None else [target, target + arm.source_hours]
-        times[: len(spent)] = (_estimate(np.mean, own) for own in spent)
-        if rival:
-            theirs, they_reached = _hours_to(rival, threshold, span, window)
-            they_fell_short, fell_short = they_reached < len(theirs), reached < len(target)
-            if not (they_fell_short and fell_short):  # One lower bound over another says nothing.
-                speed_ups[: len(spent)] = (_estimate(_ratio, theirs, own) for own in spent)
-                bound = "≥" if they_fell_short else "≤" if fell_short else ""
-    advice = np.array([trial.advice_rates(hours, window) for trial in arm.trials])
-    return Measures(
-        arm=arm,
-        start=_estimate(np.mean, levels[:, 0]),
-        jump_start=jump_start,
-        final=_estimate(np.mean, levels[:, -1]),
-        area=_estimate(np.mean, areas),
-        reached=reached,
-        target_hours=times[0],
-        total_hours=times[1],
-        target_speed_up=speed_ups[0],
-        total_speed_up=speed_ups[1],
-        speed_up_bound=bound,
-        hours=hours,
-        levels=_band(levels),
-        advice=_band(advice),
-    )
-
-
-def _difference(one: Floats, other: Floats, axis: int) -> Any:
-    return one.mean(axis) - other.mean(axis)
-
-
-def _ratio(one: Floats, other: Floats, axis: int) -> Any:
-    return one.mean(axis) / other.mean(axis)
-
-
-def _interval(statistic: Callable[..., Any], samples: Sequence[Floats]) -> Any:
-    from scipy.stats import bootstrap  # Half a second that a single run need not pay.
-
-    result = bootstrap(
-        samples, statistic, n_resamples=_RESAMPLES, batch=250, axis=0, method="percentile", rng=0
-    )
-    return result.confidence_interval
-
-
-def _estimate(statistic: Callable[..., Any], *samples: Floats) -> Estimate:
-    mean = float(statistic(*samples, axis=0))
-    if min(map(len, samples)) < 2:
-        return Estimate(mean)
-    return Estimate(mean, *map(float, _interval(statistic, samples)))
-
-
-def _band(curves: Floats) -> Band:
-    mean = curves.mean(axis=0)
-    return Band(
-        mean, *(_interval(np.mean, [curves]) if len(curves) > 1 and curves.any() else (mean, mean))
-    )
+def _level(row: Measured, at: float) -> float:
+    return float(row.curves.level_at(at, row.curves.holds).mean())

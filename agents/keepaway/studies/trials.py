@@ -6,7 +6,7 @@ from pathlib import Path
 
 from keepaway.core.archive import load_archive, save_archive
 from keepaway.core.errors import DivergedError
-from keepaway.runs.code import users_files
+from keepaway.runs.code import users_modules
 from keepaway.runs.status import Observer, Status
 from keepaway.studies.jobs import Job, Result, RowJobs, perform
 from keepaway.studies.pools import Pool, open_pool
@@ -50,9 +50,7 @@ def do_missing(
     schedule = _Schedule(rows, cache)
     if schedule.waiting:
         scratch = cache.folder.absolute().with_name(".scratch")
-        names = {name for row in rows for name in row.jobs[0].users_code}
-        files = sorted({file for name in names for file in users_files(name)})
-        with open_pool(workers, scheduler, len(schedule.waiting), scratch, files) as pool:
+        with open_pool(workers, scheduler, len(schedule.waiting), scratch) as pool:
             schedule.work(pool, observer)
     return schedule.failures
 
@@ -64,6 +62,8 @@ class _Schedule:
         self._cache = cache
         self.failures: list[BaseException | None] = [None] * len(rows)
         self.waiting: dict[str, Job] = {}
+        names = {name for row in rows for name in row.jobs[0].users_code}
+        self._modules = dict(item for name in names for item in users_modules(name).items())
         self._needed_by: dict[str, set[int]] = {}
         for index, row in enumerate(rows):
             for job in row.jobs:
@@ -81,7 +81,7 @@ class _Schedule:
         while self.waiting or running:
             for job in self._ready(pool.room - len(running)):
                 source = self._cache.weights(job.source.key) if job.source else None
-                future = pool.executor.submit(perform, job, source, pool.scratch)
+                future = pool.executor.submit(perform, job, source, self._modules, pool.scratch)
                 running[future] = self.waiting.pop(job.key)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 job, error = running.pop(future), future.exception()

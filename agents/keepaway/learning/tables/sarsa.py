@@ -75,4 +75,4 @@ def follow_traces(table: Singles, traces: Traces, step: float, decay: float) -> 
             values[cell] += amount * sums[cell]
             sums[cell] = sums[cell] * factor if abs(sums[cell]) > _NEGLIGIBLE else zero
         for cell in range(len(weights)):
-            weights[cell] = weights[cell] * factor if weights[cell] > _NEGLIGIBLE else zero
+            weights[cell] = weights[cell] * factor if abs(weights[cell]) > _NEGLIGIBLE else zero

@@ -29,8 +29,8 @@ class Tiling(Checked):
     def cells_per_degree(self) -> float:
         return self.tilings / self.tile_degrees
 
-    def widened(self, factor: float) -> Self:
-        metres, degrees = self.tile_metres * factor, self.tile_degrees * factor
+    def widened(self, by_metres: float, by_degrees: float) -> Self:
+        metres, degrees = self.tile_metres * by_metres, self.tile_degrees * by_degrees
         return self.model_copy(
             update={"tile_metres": min(metres, 100), "tile_degrees": min(degrees, 180)}
         )

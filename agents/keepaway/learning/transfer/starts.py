@@ -10,12 +10,10 @@ from keepaway.learning.methods import Start
 from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.tiling import Tiling
 from keepaway.learning.tables.value_function import ValueFunction
-from keepaway.learning.transfer.mappings import Instance, Mapping, check_count, whole
+from keepaway.learning.transfer.mappings import Instance, Mapping, check_count
+from keepaway.learning.transfer.tied import tied
 from keepaway.learning.users.sources import Source, SourceFunction
 from keepaway.rcss.game import Field, StateLayout, Task
-
-_TIED_COARSENESS = 2
-_TIED_WHOLE_RATE = 0.3
 
 
 @dataclass(frozen=True)
@@ -105,27 +103,6 @@ def prior(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer,
     return (blank, *(_mean_over(mapping, layer) for layer in source.mean().layers))
 
 
-def tied(layers: tuple[Layer, ...], field: Field) -> tuple[Layer, ...]:
-    """Add two coarse tables that every decision trains, and slow the whole task's table down.
-
-    One is a baseline for all actions, which soon takes up the gap between the source's hold times
-    and the target's. The other is shared between passes: it values the holder and the takers with
-    one team-mate at a time.
-    """
-    first, *borrowed = layers
-    task, learners, mates = first.task, len(first.table), first.task.keepers - 1
-    coarse = first.tiling.widened(_TIED_COARSENESS)
-    baseline = Layer.blank(task, coarse, field, learners)
-    baseline = replace(baseline, table=baseline.table[:, :, :1], mix=np.ones((1, task.keepers, 1)))
-    mix = np.zeros((mates, task.keepers, 2))
-    mix[:, 0, 0] = 1 / mates
-    mix[range(mates), range(1, task.keepers), 1] = 1
-    instances = tuple(whole(task)._replace(mates=(mate,)) for mate in range(mates))
-    passes = Layer.blank(Task(2, task.takers), coarse, field, learners)
-    passes = replace(passes, instances=instances, mix=mix)
-    return (replace(first, rate=_TIED_WHOLE_RATE), *borrowed, baseline, passes)
-
-
 def _within(mapping: Mapping, layer: Layer) -> tuple[Instance, ...]:
     """A source layer's instances in terms of the target's players."""
     check_count(len(mapping.instances) * len(layer.instances), "the chain of sources")
@@ -149,6 +126,8 @@ def _mean_over(mapping: Mapping, layer: Layer) -> Layer:
     for share, instance in zip(shares, mapping.instances, strict=True):
         share[instance.actions, range(mapping.source.keepers)] = 1
     shares[:, ~shares.any(axis=(0, 2)), -1] = 1  # A pass in no instance takes the last one's role.
+    if layer.table.shape[2] == 1:  # It values the state alone, and so must favour no action.
+        shares[:] = 1
     shares /= shares.sum(axis=(0, 2), keepdims=True)
     instances = _within(mapping, layer)
     mixes = (share @ mix for share in shares for mix in layer.mix)
