@@ -1,6 +1,6 @@
 """Hold time of our players against each other, on the real server, the mock and sim.
 
-Each GAME is TASK,FIELD,POLICY[,VISION].
+Each GAME is TASK,FIELD,POLICY[,VISION[,TAKERS]].
 """
 
 import argparse
@@ -26,14 +26,14 @@ GAMES = [
     "4v3,25,hand,exact",
 ]
 _LAST_TUNING_SEED = 100
-_SIM_ERROR = 0.005
-_EPISODES = {"rcssserver": 400, "mock": 400, "sim": 10_000}
+_EPISODES = {"rcssserver": 100, "mock": 400, "sim": 1000}
 
 
-def play(game: str, backend: str, error: float) -> Sample:
-    task, field, policy, vision = [*game.split(","), "360"][:4]
+def play(game: str, backend: str, options: argparse.Namespace) -> Sample:
+    task, field, policy, *rest = game.split(",")
+    others = dict(zip(("vision", "takers"), rest, strict=False))
     sample, seed = Sample(), _LAST_TUNING_SEED
-    while not sample.is_within(_SIM_ERROR if backend == "sim" else error):
+    while not sample.is_within(options.sim_error if backend == "sim" else options.error):
         seed += 1
         with tempfile.TemporaryDirectory() as out:
             run = keepaway.evaluate(
@@ -41,11 +41,11 @@ def play(game: str, backend: str, error: float) -> Sample:
                 policy,
                 backend=backend,
                 field=field,
-                vision=vision,
                 seed=seed,
                 episodes=_EPISODES[backend],
                 record="none",
                 out=out,
+                **others,
             )
             sample.add(run.episodes)
     return sample
@@ -56,6 +56,7 @@ def main() -> None:
     parser.add_argument("server", type=Path, help="an installed rcssserver")
     parser.add_argument("games", nargs="*", metavar="GAME", default=GAMES)
     parser.add_argument("--error", type=float, default=0.02, help="the standard error to reach")
+    parser.add_argument("--sim-error", type=float, default=0.005, help="likewise, on sim")
     parser.add_argument("--backends", nargs="+", choices=_EPISODES, default=list(_EPISODES))
     options = parser.parse_args()
     os.environ["RCSSSERVER"] = str(options.server.absolute())
@@ -63,7 +64,7 @@ def main() -> None:
     for game in options.games:
         print(
             f"| {game} |",
-            *(f"{play(game, backend, options.error)} |" for backend in options.backends),
+            *(f"{play(game, backend, options)} |" for backend in options.backends),
             flush=True,
         )
 

@@ -97,7 +97,7 @@ def test_shaping_adds_the_change_in_potential_which_ends_at_0():
 
 
 def test_the_extra_action_is_the_one_that_learns():
-    actions, (first, second) = learn_from_one_episode("extra-action", 1)
+    actions, (first, second) = learn_from_one_episode("extra-action", 1, forced_episodes=1)
     assert actions == [3, 3]
     assert [*first, *second] == pytest.approx([0, 0, 0, 0, 3.5, 0, 0, 0, 0, 1.5], abs=1e-3)
 

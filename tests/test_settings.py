@@ -45,6 +45,7 @@ OTHERS = {
     "parameters": {"scale": 0.1},
     "plain_python": True,
     "frozen_hours": 0.01,
+    "whole_rate": 0.9,
 }
 NOT_OPTIONS = {"task", "learn", "our_players"}
 

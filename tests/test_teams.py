@@ -12,7 +12,8 @@ import keepaway
 from helpers import command, record, results, rows, started
 from keepaway.backends.sim import SimSession
 from keepaway.learning.assembly import assemble
-from keepaway.learning.takers import load_takers
+from keepaway.learning.tactics import SKILLS, WEIGHTS
+from keepaway.learning.takers import load_takers, save_takers
 from keepaway.rcss.game import Task
 from keepaway.runs.policy import prepare_policy
 from keepaway.runs.settings import Settings
@@ -67,6 +68,12 @@ def test_a_mix_has_each_kind_for_whole_episodes():
     assert run.record["takers"] == "learned,standard"
     assert run.mean_hold_seconds == pytest.approx(np.mean(1 / np.array(kinds)), rel=0.12)
     assert kinds[0] > 1.3 * kinds[1]
+
+
+@pytest.mark.parametrize("task", ["3v2", "4v3"])
+def test_no_takers_let_a_keeper_hold_for_ever(task):
+    save_takers(Path("markers.npz"), np.eye(WEIGHTS)[SKILLS + 3] * 100)  # They only like to mark.
+    assert hold("hold", task, 0.2, takers="markers.npz") < 60
 
 
 def test_chasing_takers_are_easier_to_pass_around():

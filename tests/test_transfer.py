@@ -17,6 +17,7 @@ from keepaway.learning.tables.tiling import Tiling
 from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer import starts
 from keepaway.learning.transfer.mappings import named_mapping, read_mapping
+from keepaway.learning.transfer.tied import tied
 from keepaway.rcss.game import Field, Task
 from scenes import decide, scatter, scene_of, values_of
 
@@ -100,7 +101,7 @@ def test_copy_resamples_a_source_with_other_tiles():
 def test_tied_learning_spreads_to_other_actions_and_leaves_the_source_alone():
     layers = starts.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL))
     q, position = (
-        ValueFunction(MIDDLE, starts.tied(layers, Field())),
+        ValueFunction(MIDDLE, tied(layers, Field(), 0.3)),
         scatter(np.random.default_rng(4), MIDDLE),
     )
     agent = assemble(Policy(LEARNED, q, None, Rates(0.1)), MIDDLE, 0)

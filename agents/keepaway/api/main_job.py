@@ -15,7 +15,7 @@ from keepaway.reports.verdict import verdict
 from keepaway.runs.checkpoint import load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SOURCE
 from keepaway.runs.identity import Identity, settings_in_role
-from keepaway.runs.inputs import USUAL_SOURCE, Inputs, read_inputs, source_task
+from keepaway.runs.inputs import NOTHING, USUAL_SOURCE, Inputs, read_inputs, source_task
 from keepaway.runs.job import MainJob, read_job, write_job
 from keepaway.runs.policy import build_policy, prepare_policy
 from keepaway.runs.results import Run
@@ -52,8 +52,9 @@ def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome
         prepared = prepared or prepare_policy(settings, request.given)
         target = execute(prepared, folder, request.context)
         hours = target.record["cycles"] / CYCLES_PER_HOUR
+        alike = Inputs(positioning=prepared.policy.positioning)
         rivals = [
-            _play_aside(rival, hours, folder / rival.name, request)
+            _play_aside(rival, hours, folder / rival.name, request, alike)
             for rival in _rivals(settings, prepared.policy.positioning.name)
         ]
         if not all(played.mean_hold_seconds for played in (target, *rivals)):
@@ -118,7 +119,9 @@ def _provide_source(source: Settings, request: Request, folder: Path) -> None:
     _play_aside(source, hours, folder / SOURCE, request)
 
 
-def _play_aside(settings: Settings, hours: float, folder: Path, request: Request) -> Run:
+def _play_aside(
+    settings: Settings, hours: float, folder: Path, request: Request, given: Inputs = NOTHING
+) -> Run:
     """One that has begun keeps the rates that it began with, and what it has played."""
     if (folder / CHECKPOINT).exists():
         checkpoint = load_checkpoint(folder / CHECKPOINT)
@@ -126,5 +129,5 @@ def _play_aside(settings: Settings, hours: float, folder: Path, request: Request
         settings = settings.changed(**{name: began.get(name) for name in SOURCE_SETTINGS})
         hours = max(hours, checkpoint.progress.cycles / CYCLES_PER_HOUR)
     folder.mkdir(exist_ok=True)
-    prepared = prepare_policy(settings.changed(hours=hours))
+    prepared = prepare_policy(settings.changed(hours=hours), given)
     return execute(prepared, folder, RunContext(request.handling.observer))

@@ -81,7 +81,7 @@ _BACKEND = (*BackendSettings.model_fields, "resume")
 _SHOWN = ("record", "watch", "real_time")
 _GAME = (*GameSettings.model_fields, *_SHOWN)
 _KEEPERS = ("source", "mapping", "states", "rule", "parameters", "plain_python", "positioning")
-_LEARNING = ("method", *_KEEPERS, *Learning.model_fields)
+_LEARNING = ("method", *_KEEPERS, *Learning.model_fields, "whole_rate")
 _FILES_OWN = ("backend", "hours", "seeds", "baseline", "frozen_hours")
 
 COMMANDS = {

@@ -24,6 +24,8 @@ from keepaway.searches.history import History
 from keepaway.searches.plan import Plan
 from keepaway.studies.pools import open_pool
 
+_WHOLE_RATE = 0.05  # The same in every task.
+
 
 def search(side: Side, task: str, policy: PathLike | None = None, **options: Any) -> Found:
     """Learn the keepers' positioning and passing, or takers against the keepers' `policy`."""
@@ -72,7 +74,9 @@ def _settings(side: str, values: dict[str, Any]) -> Settings:
             raise InputError(
                 "the keepers learn their own policy: start from a team's --positioning"
             )
-        return Settings.check(values | {"method": BEST_METHOD, "shared": True})
+        return Settings.check(
+            values | {"method": BEST_METHOD, "shared": True, "whole_rate": _WHOLE_RATE}
+        )
     settings = Settings.check({"policy": "hand", "learn": False} | values)
     if names_code(str(settings.policy)):
         raise InputError("takers are searched against hold, random, hand or a Q file")

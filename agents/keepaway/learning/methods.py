@@ -30,6 +30,7 @@ class Method:
     alpha: float
     epsilon: float
     fade_hours: float
+    whole_rate: float = 0.3  # Only `tied` has other tables to share the step with.
 
     @property
     def takes_one_instance(self) -> bool:
@@ -45,21 +46,21 @@ METHODS = {
     "sarsa": Method("blank", "greedy", None, 1, 0.03, 1),
     "advice": Method("blank", "advice", "nearest", 1.5, 0.001, 0.5),
     "policy-reuse": Method("blank", "policy-reuse", "nearest", 1, 0.01, 1),
-    "bonus": Method("blank", "bonus", "nearest", 1, 0.01, 1),
-    "extra-action": Method("extra", "extra-action", "nearest", 1, 0.01, 1),
-    "shaping": Method("blank", "shaping", "nearest", 1, 0.03, 1),
+    "bonus": Method("blank", "bonus", "nearest", 1.5, 0.01, 0.5),
+    "extra-action": Method("extra", "extra-action", "nearest", 0.5, 0.001, 0.5),
+    "shaping": Method("blank", "shaping", "nearest", 0.5, 0.01, 3),
     "copy": Method("copy", "greedy", "single", 0.5, 0.03, 3),
     "reuse": Method("prior", "greedy", "single", 0.5, 0.03, 3),
     "prior": Method("prior", "greedy", "nearest", 0.25, 0.001, 1),
-    "tied": Method("tied", "greedy", "nearest", 0.025, 0.015, 3),
+    "tied": Method("tied", "greedy", "nearest", 0.1, 0.003, 3),
 }
 # Those that can do without a source, which takes other rates.
 WITHOUT_SOURCE = {
     "sarsa": METHODS["sarsa"],
-    "tied": Method("tied", "greedy", None, 0.22, 0.05, 0.9),
+    "tied": Method("tied", "greedy", None, 0.35, 0.01, 1),
 }
 # In 3v2 it is the quick source. It explores more, for the sake of the tasks that follow.
-QUICK_SOURCE = Method("tied", "greedy", None, 0.22, 0.2, 0.9)
+QUICK_SOURCE = Method("tied", "greedy", None, 0.22, 0.2, 0.9, 0.05)
 BEST_METHOD = "tied"
 # A source is plain SARSA, with the settings and the length whose advice did best.
 SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.3, "fade_hours": 3}

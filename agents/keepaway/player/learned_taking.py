@@ -16,7 +16,7 @@ from keepaway.rcss.rules import Rules
     _IS_AS_BEFORE,
     _MARKS,
     _CHASES,
-    _CHASES_AS_NEAREST,
+    _CHASES_A_PASS,
     _CHASES_AS_SECOND,
     _TO_RUN,
     _BALL_SPEED,
@@ -38,19 +38,21 @@ def learned_taking(
 ) -> int:
     """The network adds to a liking for the `standard` action, so a search starts from there."""
     belief, features = mind.belief, options.features
-    find_holder(mind, rules)
     rank = mates_nearer(belief, rules.keepers, rules.players)
+    if rank == 0:  # If all could mark, a keeper who only held would never lose the ball.
+        return GO_FOR_BALL
+    find_holder(mind, rules)
     to_ball, speed = length(mind.meeting - belief.pos) * 0.1, length(mind.velocity) * 0.5
     for feature in range(FEATURES):
         for action in range(OPTIONS):
             features[feature][action] = single(0)
     for action in range(OPTIONS):
-        features[_ONE][action], features[_RANK][action] = single(1), single(min(rank, 2) / 2)
+        features[_ONE][action], features[_RANK][action] = single(1), single(min(rank - 1, 2) / 2)
         features[_TO_BALL][action], features[_BALL_SPEED][action] = single(to_ball), single(speed)
         options.scores[action] = single(action == standard)
     features[_IS_STANDARD][standard] = features[_CHASES][GO_FOR_BALL] = single(1)
     features[_IS_AS_BEFORE][mind.last_taking] = single(0.5)
-    features[_CHASES_AS_NEAREST][GO_FOR_BALL] = single(rank == 0)
+    features[_CHASES_A_PASS][GO_FOR_BALL] = single(speed)
     features[_CHASES_AS_SECOND][GO_FOR_BALL] = single(rank == 1)
     features[_TO_RUN][GO_FOR_BALL] = single(to_ball)
     for keeper in range(rules.keepers):

@@ -53,7 +53,7 @@ def caption(study: Study) -> str:
         text += " Due to transfer is the speed-up, with source, over the same learner with none."
     if any(len(measures.arm.trials) > 1 for measures in study.measures):
         text += " Brackets hold 95% bootstrap intervals over seeds."
-    if any(_against_baseline(study, measures) is not None for measures in study.measures):
+    if any(study.p_of(measures.arm) is not None for measures in study.measures):
         text += " p is for the area beside the baseline's, corrected for all tests in the table."
     return text
 
@@ -71,7 +71,7 @@ def readable_rows(study: Study) -> list[list[str]]:
                 _source(arm),
                 str(seeds),
                 *(_readable(measures, name) for name in shown),
-                "" if (p := _against_baseline(study, measures)) is None else f"{p:.2g}",
+                "" if (p := study.p_of(measures.arm)) is None else f"{p:.2g}",
             ]
         )
     for arm in study.failed:
@@ -79,14 +79,6 @@ def readable_rows(study: Study) -> list[list[str]]:
         rows[-1] += [""] * (len(rows[0]) - len(rows[-1]))
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
     return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _against_baseline(study: Study, measures: Measures) -> float | None:
-    pair = {id(measures.arm), id(study.baseline)}
-    tests = (each for each in study.differences if each.measure == "area")
-    return next(
-        (each.corrected_p for each in tests if {id(each.first), id(each.second)} == pair), None
-    )
 
 
 def _source(arm: Arm) -> str:
@@ -136,7 +128,7 @@ def _record(study: Study, arm: Arm, measures: Measures | None) -> dict[str, Any]
         "failure": arm.failure,
         "threshold_curve": "frozen" if study.is_frozen else "learning",
         "transfer_bound": (measures and measures.transfer_bound) or None,
-        "p": measures and _against_baseline(study, measures),
+        "p": measures and study.p_of(measures.arm),
     }
 
 

@@ -27,16 +27,19 @@ def verdict(study: Study) -> str:
     plain = next(each for each in study.measures if each.arm is study.baseline)
     if target is plain:
         return "No transfer was tried here: plain SARSA takes no source."
-    name = target.arm.name.replace("advice", "ε-Advice")
+    name = "ε-Advice" if target.arm.name == "advice" else target.arm.name
     hours, window = study.hours, study.window
     whole, first, last = (
         _Lead.of(target, plain, *stretch)
         for stretch in ((hours, hours), (window, window), (hours, window))
     )
-    source = f"{target.arm.source_hours:.3g} h of " if target.arm.source_hours else ""
+    opening = "No transfer was tried here:"
+    if target.arm.source_task:
+        source = f"{target.arm.source_hours:.3g} h of " if target.arm.source_hours else ""
+        helped = _OPENINGS.get((whole.sign, last.sign), "Transfer hurt here")
+        opening = f"{helped}: after {source}{target.arm.source_task},"
     return (
-        f"{_OPENINGS.get((whole.sign, last.sign), 'Transfer hurt here')}:"
-        f" after {source}{target.arm.source_task}, {name} held the ball {whole} than plain SARSA"
+        f"{opening} {name} held the ball {whole} than plain SARSA"
         f" over {hours:.3g} h ({first} in the first {window:.2g} h, and {last} in the last)."
     )
 

@@ -12,6 +12,7 @@ from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.value_function import Guidance, ValueFunction
 from keepaway.learning.transfer.mappings import Mapping, named_mapping
 from keepaway.learning.transfer.starts import advisor, prior, starting_layers
+from keepaway.learning.transfer.tied import tied
 from keepaway.learning.users.learners import learner_rule
 from keepaway.learning.users.sources import SourceFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR
@@ -39,7 +40,7 @@ def prepare_policy(settings: Settings, given: Inputs = NOTHING) -> PreparedPolic
     """Read and check all that the settings name, unless it is given, and compile the rule."""
     inputs = read_inputs(settings, given)
     policy = build_policy(settings, inputs)
-    facts: dict[str, object] = {"positioning": policy.positioning.name}
+    facts = Settings.with_effect({"positioning": policy.positioning.name}, settings.effective())
     if policy.rule:
         facts |= {"all_parameters": _plain(policy.rule), "compiled": bool(policy.rule.compiled)}
     if (source := inputs.source) and (mapping := inputs.mapping):
@@ -100,7 +101,9 @@ def _by_method(settings: Settings, inputs: Inputs) -> Policy:
     learners = 1 if settings.shared else game.task.keepers
     blank = Layer.blank(game.task, settings.tiling, game.field, learners, method.start == "extra")
     start_from = source if method.starts_from_source else None
-    layers = starting_layers(method.start, blank, game.field, start_from, inputs.mapping)
+    layers = starting_layers(method.start, blank, start_from, inputs.mapping)
+    if method.start == "tied":
+        layers = tied(layers, game.field, settings.whole_rate)
     carries_on = method.start == "copy" and source.task == game.task
     q = ValueFunction(game.task, layers, untrained=() if carries_on else tuple(range(learners)))
     rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)

@@ -33,6 +33,10 @@ _CONDITIONS: dict[str, tuple[Callable[[Mapping[str, Any]], object], str]] = {
         lambda values: (values.get("our_players") or "keepers").endswith("keepers"),
         "the keepers are not ours",
     ),
+    "tied": (
+        lambda values: str(values.get("method")).strip().lower() == "tied",
+        "it is for the method tied",
+    ),
     "docker": (lambda values: values.get("backend") == "docker", "it is for the backend docker"),
     "rcssserver": (
         lambda values: values.get("backend") == "rcssserver",
@@ -137,6 +141,15 @@ class Settings(Learning, BackendSettings, GameSettings):
         BeforeValidator(read_record),
         Option("WHICH", "Episodes for the replay: ends, all, none, or 1-3,50.", role="none"),
     ] = "ends"
+    whole_rate: Annotated[
+        _Share,
+        Option(
+            "X",
+            "For tied: the share of the step for the whole state's table.",
+            _TUNED,
+            only_with="tied",
+        ),
+    ] = UNTUNED.whole_rate
     frozen_hours: Annotated[
         float,
         Limits(ge=0, le=100),
@@ -209,10 +222,12 @@ class Settings(Learning, BackendSettings, GameSettings):
     @model_validator(mode="before")
     @classmethod
     def _fill_in_the_methods_defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
-        values = {name: value for name, value in given.items() if value not in (None, {}, [])}
+        values = {name: value for name, value in given.items() if value is not None}
         name, task = str(values.get("method")).strip().lower(), Task.parse(str(values.get("task")))
         method = preset(name, str(task), has_source="source" in values)
-        tuned = {name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours")}
+        tuned = {
+            name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours", "whole_rate")
+        }
         tuned["mapping"] = method.mapping or UNTUNED.mapping
         return cls.with_effect(tuned, values) | values
 

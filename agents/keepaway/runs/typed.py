@@ -40,7 +40,7 @@ def read_rule(name: str) -> str:
 
 def read_parameters(given: Any) -> Any:
     """From the command line they come as NAME=VALUE."""
-    if not isinstance(given, list):
+    if not isinstance(given, list | tuple):
         return given
     parameters: dict[str, Any] = {}
     for pair in given:

@@ -60,7 +60,7 @@ class Sweep(Checked):
 
 
 class Source(Sweep):
-    SETTINGS = (*Sweep.SETTINGS, "method", "parameters", "episodes", "file")
+    SETTINGS = (*Sweep.SETTINGS, "method", "whole_rate", "parameters", "episodes", "file")
     tasks: _Some[TaskName] = Limits(default=["3v2"])  # More than one is a chain, smallest first.
     hours: _Some[Hours] = Limits(default=[SOURCE_HOURS])
     backend: Annotated[Backend, Word] = "sim"
@@ -96,7 +96,15 @@ class Tuning(Checked):
 
 
 class MethodEntry(Sweep):
-    SETTINGS = (*Sweep.SETTINGS, "mapping", "states", "rule", "parameters", "plain_python")
+    SETTINGS = (
+        *Sweep.SETTINGS,
+        "mapping",
+        "states",
+        "whole_rate",
+        "rule",
+        "parameters",
+        "plain_python",
+    )
     method: Annotated[str, AfterValidator(str.strip)] | None = None
     name: str | None = None
     by: Criterion | None = None  # In place of the tuning's.

@@ -263,7 +263,7 @@ def _settings(values: dict[str, Any]) -> Settings:
     parameters = {name.removeprefix(PARAMETER): values.pop(name) for name in named}
     if not (values.get("method") or values.get("policy")):
         values["method"] = "advice" if values.get("source") else "sarsa"
-    return Settings.check(values | {"parameters": parameters})
+    return Settings.check(values | {"parameters": parameters or None})
 
 
 def _needs_source(name: str) -> bool:

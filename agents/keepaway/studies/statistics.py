@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from keepaway.core.errors import InputError
@@ -32,6 +33,19 @@ class Study:
     differences: list[Difference]
     failed: list[Arm]
     notes: list[str]  # How the baseline and the threshold were chosen, and what was left out.
+
+    def p_of(self, arm: Arm) -> float | None:
+        """Corrected, for its area beside the baseline's."""
+        return self._against_baseline.get(id(arm))
+
+    @cached_property
+    def _against_baseline(self) -> dict[int, float]:
+        return {
+            id(own): each.corrected_p
+            for each in self.differences
+            for own, other in ((each.first, each.second), (each.second, each.first))
+            if each.measure == "area" and other is self.baseline
+        }
 
     @property
     def title(self) -> str:

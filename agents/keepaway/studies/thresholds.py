@@ -19,8 +19,8 @@ class Curves:
 
     def level_at(self, hours: float, holds: Floats) -> Any:
         """For any number of curves at once."""
-        shares = [np.interp(hours, self.hours, row) for row in np.eye(len(self.hours))]
-        return holds @ shares
+        places = np.arange(len(self.hours))
+        return holds @ np.maximum(0, 1 - abs(places - np.interp(hours, self.hours, places)))
 
     def keeps(self, holds: Floats, threshold: Any) -> Any:
         return holds[..., -1] >= threshold - _ROUNDING

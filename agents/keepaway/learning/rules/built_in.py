@@ -55,7 +55,7 @@ def value_bonus(now: Situation, bonus: float = 10.0) -> int:
 class ExtraAction:
     """Taylor and Stone (2007): Q's last action is to do as advised. At first it is forced."""
 
-    def __init__(self, forced_episodes: int = 100) -> None:
+    def __init__(self, forced_episodes: int = 10) -> None:
         self.forced_episodes = forced_episodes
         self.episodes = 0
 
@@ -75,7 +75,7 @@ class ExtraAction:
 class PolicyReuse:
     """Fernández, García and Veloso (2010). It is a way to explore, so a frozen keeper is greedy."""
 
-    def __init__(self, psi: float = 1.0, decay: float = 0.95, sharpening: float = 0.05) -> None:
+    def __init__(self, psi: float = 1.0, decay: float = 0.95, sharpening: float = 0.0005) -> None:
         self.psi, self.decay, self.sharpening = psi, decay, sharpening
         self.reuse_mean, self.reuse_episodes = 0.0, 0
         self.own_mean, self.own_episodes = 0.0, 0
@@ -107,7 +107,7 @@ class PolicyReuse:
 class Shaping:
     """Ng, Harada and Russell (1999). The potential is the largest Q', scaled, and 0 at the end."""
 
-    def __init__(self, scale: float = 1.0) -> None:
+    def __init__(self, scale: float = 0.3) -> None:
         self.scale = scale
         self.potential = 0.0
 

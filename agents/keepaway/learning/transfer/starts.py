@@ -11,7 +11,6 @@ from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.tiling import Tiling
 from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer.mappings import Instance, Mapping, check_count
-from keepaway.learning.transfer.tied import tied
 from keepaway.learning.users.sources import Source, SourceFunction
 from keepaway.rcss.game import Field, StateLayout, Task
 
@@ -41,8 +40,9 @@ def advisor(source: Source, mapping: Mapping) -> Advisor:
 
 
 def starting_layers(
-    start: Start, blank: Layer, field: Field, source: ValueFunction | None, mapping: Mapping | None
+    start: Start, blank: Layer, source: ValueFunction | None, mapping: Mapping | None
 ) -> tuple[Layer, ...]:
+    """`tied` then adds its tables to those of a prior."""
     layers: tuple[Layer, ...] = (blank,)
     if source and mapping and start == "copy":
         layers = (
@@ -50,7 +50,7 @@ def starting_layers(
         )
     elif source and mapping:
         layers = prior(blank, source, mapping)
-    return tied(layers, field) if start == "tied" else layers
+    return layers
 
 
 def copy(blank: Layer, source: ValueFunction, mapping: Mapping) -> tuple[Layer, ...]:

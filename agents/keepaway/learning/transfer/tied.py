@@ -9,19 +9,19 @@ from keepaway.learning.tables.tiling import Tiling
 from keepaway.learning.transfer.mappings import whole
 from keepaway.rcss.game import Field, Task
 
-_WHOLE_RATE, _BASELINE_RATE = 0.05, 1.8
+_BASELINE_RATE = 1.8
 _WIDER_METRES, _WIDER_DEGREES = 2.5, 2.0
 _CENTRING, _MOST_CENTRING = 1.2, 0.33
 _ONE_TILE = Tiling(tilings=1, tile_metres=100, tile_degrees=180)
 
 
-def tied(layers: tuple[Layer, ...], field: Field) -> tuple[Layer, ...]:
+def tied(layers: tuple[Layer, ...], field: Field, whole_rate: float) -> tuple[Layer, ...]:
     first, *borrowed = layers
     task, learners = first.task, len(first.table)
     coarse = first.tiling.widened(_WIDER_METRES, _WIDER_DEGREES)
     added = _baseline, _passes, _centring
     return (
-        replace(first, rate=_WHOLE_RATE),
+        replace(first, rate=whole_rate),
         *borrowed,
         *(make(task, coarse, field, learners) for make in added),
     )
