@@ -1,6 +1,6 @@
 """How the cost of a decision grows with the instances. Run nothing else meanwhile.
 
-The same game is played with ever more instances, whose advice a rule with a scale of 0 never takes.
+The same game is played with ever more instances, whose advice is scaled so as never to be taken.
 """
 
 import tempfile
@@ -30,7 +30,7 @@ def microseconds(count: int) -> tuple[float, int]:
             backend="sim",
             hours=0.4,
             rule="advice",
-            parameters={"scale": 0},
+            parameters={"scale": -1e9},
             source="best-3v2",
             mapping=path,
             record="none",

@@ -3,6 +3,7 @@ import pytest
 import keepaway
 from helpers import command
 from keepaway.backends.programs import has_server
+from keepaway.reports import page
 
 
 def pytest_collection_modifyitems(items):
@@ -14,6 +15,13 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def _in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _without_figures(monkeypatch, request):
+    """Drawing takes longer than most tests' own work."""
+    if not request.node.get_closest_marker("figures"):
+        monkeypatch.setattr(page, "draw", lambda _: {})
 
 
 @pytest.fixture(scope="session")

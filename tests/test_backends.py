@@ -63,6 +63,7 @@ def test_the_whole_job(backend, capsys):
 @pytest.mark.parametrize(
     "backend", ["mock", pytest.param("rcssserver", marks=pytest.mark.rcssserver)]
 )
+@pytest.mark.lengthy
 def test_hold_times_are_within_five_per_cent_of_sims(backend):
     """With a standard error of 1%, this bound catches nine in ten gaps of 5%."""
     expected = keepaway.evaluate("4v3", "random", backend="sim", episodes=20_000, seed=1)

@@ -12,7 +12,7 @@ from keepaway.learning.agent import end_episode
 from keepaway.learning.assembly import Policy, Rates, assemble, learned
 from keepaway.learning.linking import Link
 from keepaway.learning.methods import LEARNED
-from keepaway.learning.rules.built_in import ExtraAction, PolicyReuse, value_bonus
+from keepaway.learning.rules.built_in import ExtraAction, PolicyReuse, epsilon_greedy, value_bonus
 from keepaway.learning.rules.rule import Rule
 from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.tiling import Tiling
@@ -32,6 +32,13 @@ OWN, ADVISED = (1, BY_POLICY, NO_INSTANCE), (3, BY_ADVICE, 1)
 @pytest.mark.parametrize(("bonus", "expected"), [(5.9, OWN), (6.1, ADVISED)])
 def test_a_bonus_must_close_the_gap_to_the_greedy_action(bonus, expected):
     assert choice(value_bonus, situation(VALUES, ADVISES_3), bonus=bonus) == expected
+
+
+@pytest.mark.parametrize(("hours", "action"), [(0, 1), (2.7, 1), (2.9, 0)])
+def test_patience_grows_with_learning(hours, action):
+    """At 2.8 hours it is 8 of its 10 cycles, which is the gap to the greedy action."""
+    now = situation(VALUES, ADVISES_3, hours=hours)
+    assert choice(epsilon_greedy, now, patience=10).action == action
 
 
 def test_the_extra_action_is_forced_at_first_and_then_competes():
@@ -102,7 +109,7 @@ def test_the_extra_action_is_the_one_that_learns():
     assert [*first, *second] == pytest.approx([0, 0, 0, 0, 3.5, 0, 0, 0, 0, 1.5], abs=1e-3)
 
 
-@pytest.mark.parametrize("method", ["policy-reuse", "bonus", "extra-action", "shaping"])
+@pytest.mark.parametrize("method", ["policy-reuse", "bonus", "extra-action", "shaping", "tied"])
 def test_each_resumes_exactly_and_its_q_file_plays_and_advises(method, source):
     def train(out, hours, **options):
         run = keepaway.train(

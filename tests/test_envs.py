@@ -74,7 +74,7 @@ def test_losing_the_ball_is_told_from_a_time_limit(backend):
 def test_each_keeper_earns_the_cycles_since_its_own_last_action(backend):
     env = aec_env(task="4v3", backend=backend)
     env.reset(seed=1)
-    session, acted_at = env.unwrapped._game._session, {}
+    session, acted_at = env.unwrapped._game.session, {}
     first = session.time
     for agent in env.agent_iter():
         _, reward, lost, cut, info = env.last()

@@ -14,8 +14,8 @@ from keepaway.learning.methods import LEARNED
 from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.tiling import Tiling
 from keepaway.learning.tables.value_function import ValueFunction
-from keepaway.learning.transfer import starts
 from keepaway.learning.transfer.mappings import named_mapping, whole
+from keepaway.learning.transfer.tied import tied
 from keepaway.rcss.game import Field, Task
 from scenes import decide, scatter, scene_of, values_of
 
@@ -83,7 +83,7 @@ def test_a_copied_state_sees_a_third_taker_in_the_lane():
 @pytest.mark.parametrize("trace_decay", [0, 0.8])
 def test_sarsa_on_several_layers_matches_the_obvious_version(trace_decay):
     blank = Layer.blank(TARGET, Tiling(tilings=4), Field(), 1)
-    q = ValueFunction(TARGET, starts.tied((blank,), Field()))
+    q = ValueFunction(TARGET, tied((blank,), Field(), 0.3))
     agent = assemble(Policy(LEARNED, q, None, Rates(0.2, 0.5, trace_decay)), TARGET, 3)
     slow, rng, last = naive.LayeredSarsa(q.layers, 0.2, trace_decay), np.random.default_rng(6), None
     for time in range(0, 150, 5):
@@ -174,7 +174,7 @@ def test_with_the_defaults_advice_starts_ahead_fades_and_keeps_up():
     Path("e.toml").write_text(
         'tasks = "4v3"\nbackend = "sim"\nhours = 20\nseeds = 3\nmethods = ["sarsa", "advice"]'
     )
-    plain, advised = keepaway.compare("e.toml").studies[0].measures
+    plain, advised = keepaway.compare("e.toml", frozen_hours=0).studies[0].measures
     late = advised.hours > 16
     assert advised.advice.mean[late].mean() < advised.advice.mean[0] / 2
     assert advised.start.mean > 1.5 * plain.start.mean

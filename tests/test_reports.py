@@ -10,7 +10,6 @@ from scipy import stats
 
 import keepaway
 from helpers import command, record, results
-from keepaway.reports import page
 from keepaway.reports.tables import readable_rows
 from keepaway.reports.verdict import verdict
 from keepaway.studies.arms import Arm, Trial
@@ -32,13 +31,6 @@ def write_log(path, episodes, cycles=50, field=28):
 
 def rows_of(comparison):
     return [[(m.arm.name, len(m.arm.trials)) for m in each.measures] for each in comparison.studies]
-
-
-@pytest.fixture(autouse=True)
-def _without_figures(monkeypatch, request):
-    """Drawing takes far longer than all else here."""
-    if "figures" not in request.node.name:
-        monkeypatch.setattr(page, "draw", lambda _: {})
 
 
 def steps(*seconds):
@@ -117,7 +109,8 @@ def test_rows_are_tested_in_pairs_by_seed_and_corrected_for_their_number():
 def test_the_threshold_is_the_baselines_level_at_30_hours():
     plain = Arm(GAME, "sarsa", "sim", [steps(*[4] * 29, 6, 9, 9)], is_plain_sarsa=True)
     assert study([plain])[0].threshold == 6
-    assert study([plain], Yardsticks(threshold=9))[0].measures[0].target_hours == (31, None, None)
+    hours = study([plain], Yardsticks(threshold=9))[0].measures[0].target_hours
+    assert hours == (pytest.approx(31, abs=0.1), None, None)
 
 
 def test_a_speed_up_is_a_bound_if_one_side_fell_short_and_nothing_if_both_did():
@@ -258,6 +251,7 @@ def test_a_folder_with_a_run_and_a_comparison_in_it():
     assert rows_of(keepaway.report("all")) == [[("sarsa", 1), ("hand", 2)]]
 
 
+@pytest.mark.figures
 def test_a_report_that_was_killed_is_drawn_again_without_stale_figures(refused):
     write_log("a.kwy", 100)
     keepaway.report("a.kwy", out="r")

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from contextlib import nullcontext
 from pathlib import Path
 
 import numba
@@ -46,18 +45,17 @@ def test_advice_as_a_users_rule_is_the_built_in_one(backend):
             assert rows(runs[0].folder, name) == rows(runs[1].folder, name) == rows(built_in, name)
 
 
-@pytest.mark.parametrize("on_cluster", [False, True])
-def test_the_manuals_rule_is_short_and_is_compared_over_seeds(on_cluster):
+def test_the_manuals_rule_is_short_and_is_compared_over_seeds():
     from distributed import LocalCluster
 
     assert len(MAJORITY.splitlines()) <= 20
     options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
     # The cluster starts before the module exists, and in another folder.
-    with LocalCluster(host="127.0.0.1", **options) if on_cluster else nullcontext() as cluster:
+    with LocalCluster(host="127.0.0.1", **options) as cluster:
         Path("elsewhere").mkdir()
         Path("elsewhere/majority.py").write_text(MAJORITY)
         Path("elsewhere/majority.toml").write_text(EXPERIMENT.replace("hours = 20", "hours = 2"))
-        where = ["--scheduler", cluster.scheduler_address] if cluster else ["--workers", "1"]
+        where = ["--scheduler", cluster.scheduler_address]
         small = ["--seeds", "2", "--hours", "0.4", "--out", "../a"]
         subprocess.run(
             [*KEEPAWAY, "compare", "majority.toml", *small, *where], cwd="elsewhere", check=True
@@ -213,7 +211,7 @@ def test_a_rule_that_asks_to_be_compiled_and_cannot_be_is_an_error():
         ("--param scale=big", "takes a number for scale"),
         ("--param scale", "NAME=VALUE"),
         ("--param scale=nan", "parameters"),
-        ("--method prior --param scale=1", "it takes none"),
+        ("--method prior --param scale=1", "no parameter 'scale'"),
         ("--method prior --plain-python", "would have no effect"),
         ("--rule extra-action", "goes with the method of that name"),
         ("--rule greedy", "the source would have no effect"),

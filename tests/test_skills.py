@@ -124,8 +124,8 @@ def test_a_taker_covers_the_lane_that_is_still_open():
     drill = Drill(0j, others=(10 + 0j, 10j, 2 + 2j, 4 + 0j))
     drill.belief.index, drill.belief.pos = 3, 2 + 2j
     assert positioning.most_open_keeper(drill.belief, drill.rules, USUAL, 0, 0j) == 2
-    assert positioning.marking_spot(10j, 0j) == pytest.approx(6j)
-    assert positioning.closing_spot(drill.belief, 10j, 0j) == pytest.approx(0.3j * 8**0.5)
+    assert positioning.marking_spot(10j, 0j, USUAL) == pytest.approx(6j)
+    assert positioning.closing_spot(drill.belief, 10j, 0j, USUAL) == pytest.approx(0.3j * 8**0.5)
 
 
 def test_a_player_with_a_narrow_view_turns_to_search_and_looks_at_a_stale_ball():

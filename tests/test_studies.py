@@ -41,6 +41,7 @@ def trials(folder):
     return {path.name: path.stat().st_mtime_ns for path in Path(folder, "trials").glob("*.npz")}
 
 
+@pytest.mark.figures
 def test_compare_reports_and_keeps_its_trials(capsys):
     Path("e.toml").write_text(EXPERIMENT)
     assert command("compare", "e.toml", "--out", "a") == 0

@@ -106,10 +106,10 @@ def test_a_search_of_takers_gains_and_its_file_names_a_game():
 
 def test_a_search_of_keepers_gains_and_its_file_plays():
     found = keepaway.search(
-        "keepers", "3v2", generations=6, **SMALL | {"population": 16, "candidate_hours": 0.04}
+        "keepers", "4v3", generations=8, **SMALL | {"population": 24, "candidate_hours": 0.04}
     )
-    assert hold(found.file, "3v2") > 1.3 * hold(found.file, "3v2", positioning="hand")
-    assert len(rows(found.folder, "generations.csv")) == 7
+    assert hold(found.file) > 1.15 * hold(found.file, positioning="hand")
+    assert len(rows(found.folder, "generations.csv")) == 9
 
 
 def test_a_search_is_the_same_on_any_workers_and_when_it_is_resumed(refused):

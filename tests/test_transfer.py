@@ -33,17 +33,9 @@ def noisy(layer):
 
 
 SOURCE = ValueFunction(SMALL, (noisy(blank(SMALL)),))
-CHAINED = ValueFunction(
-    MIDDLE,
-    tuple(
-        map(
-            noisy,
-            starts.tied(
-                starts.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL)), Field()
-            ),
-        )
-    ),
-)
+TIED = tied(starts.prior(blank(MIDDLE), SOURCE, named_mapping("all", MIDDLE, SMALL)), Field(), 0.3)
+BASELINE = ValueFunction(MIDDLE, (blank(MIDDLE), noisy(TIED[2])))
+CHAINED = ValueFunction(MIDDLE, tuple(map(noisy, TIED[:2] + TIED[3:])))
 
 
 def source_values(source, position, instance):
@@ -87,6 +79,16 @@ def test_copy_gives_further_players_the_last_source_players_role():
     variables = [0, 1, 2, 2, 3, 4, 4, 5, 6, 6, 7, 8, 8, 9, 10, 10, 11, 12, 12]
     expected = SOURCE.layers[0].table.mean(axis=0)[variables][:, [0, 1, 2, 2]]
     assert all(np.array_equal(table, expected) for table in copied.table)
+
+
+def test_a_sources_baseline_favours_no_action():
+    mapping, position = (
+        named_mapping("nearest", LARGE, MIDDLE),
+        scatter(np.random.default_rng(0), LARGE),
+    )
+    prior = ValueFunction(LARGE, starts.prior(blank(LARGE), BASELINE, mapping))
+    hold, *passes = values_of(prior, position)
+    assert passes == pytest.approx([hold] * 4) and hold > 1
 
 
 def test_copy_resamples_a_source_with_other_tiles():

@@ -31,6 +31,7 @@ class Method:
     epsilon: float
     fade_hours: float
     whole_rate: float = 0.3  # Only `tied` has other tables to share the step with.
+    patience: float = 0.0  # The parameter of the rule `greedy`.
 
     @property
     def takes_one_instance(self) -> bool:
@@ -52,12 +53,12 @@ METHODS = {
     "copy": Method("copy", "greedy", "single", 0.5, 0.03, 3),
     "reuse": Method("prior", "greedy", "single", 0.5, 0.03, 3),
     "prior": Method("prior", "greedy", "nearest", 0.25, 0.001, 1),
-    "tied": Method("tied", "greedy", "nearest", 0.1, 0.003, 3),
+    "tied": Method("tied", "greedy", "nearest", 0.04, 0.001, 3, 0.05, 4),
 }
 # Those that can do without a source, which takes other rates.
 WITHOUT_SOURCE = {
     "sarsa": METHODS["sarsa"],
-    "tied": Method("tied", "greedy", None, 0.35, 0.01, 1),
+    "tied": Method("tied", "greedy", None, 0.35, 0.01, 0.5),
 }
 # In 3v2 it is the quick source. It explores more, for the sake of the tasks that follow.
 QUICK_SOURCE = Method("tied", "greedy", None, 0.22, 0.2, 0.9, 0.05)

@@ -27,7 +27,8 @@ from keepaway.runs.settings import Settings
 def upgraded_settings(old: Values[str, Any], facts: Values[str, Any]) -> dict[str, Any]:
     values = {name: old[name] for name in Settings.model_fields.keys() & old.keys()}
     values["fade_hours"], values["states"] = old["fade_hours"] or 0, "own"
-    values["whole_rate"] = 0.3
+    if old["method"] == "tied":
+        values["whole_rate"], values["parameters"] = 0.3, {"patience": 0}
     values["mapping"] = old["mapping"] or (
         "single" if old["method"] in ("copy", "reuse") else "all"
     )

@@ -21,7 +21,7 @@ from keepaway.runs.identity import Identity
 from keepaway.runs.inputs import NOTHING, Inputs, read_inputs
 from keepaway.runs.settings import Learning, Settings
 
-_NO_RULE = "greedy"
+_USUAL_RULE = "greedy"
 
 _log = logging.getLogger(__name__)
 
@@ -64,7 +64,11 @@ def _say_what_is_unused(settings: Settings, source: ValueFunction | SourceFuncti
             _log.warning(
                 "states has no effect here: copy reads no instance of a source with one layer."
             )
-        if source.guidance and source.task == settings.game.task:
+        if (
+            source.guidance
+            and source.guidance.rule != _USUAL_RULE
+            and source.task == settings.game.task
+        ):
             _log.warning(
                 "Only the source's Q is carried on, and not its rule, %s.", source.guidance.rule
             )
@@ -107,9 +111,14 @@ def _by_method(settings: Settings, inputs: Inputs) -> Policy:
     carries_on = method.start == "copy" and source.task == game.task
     q = ValueFunction(game.task, layers, untrained=() if carries_on else tuple(range(learners)))
     rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
-    policy = _with_rule(
-        q, settings, inputs, settings.rule or method.rule, settings.parameters or {}
-    )
+    name, parameters = settings.rule or method.rule, settings.parameters or {}
+    if name == _USUAL_RULE:
+        before = source.guidance if carries_on else None
+        is_alike = before and before.rule == name
+        parameters = (
+            before.parameters if before and is_alike else {"patience": method.patience}
+        ) | parameters
+    policy = _with_rule(q, settings, inputs, name, parameters)
     if carries_on:  # Its rates have faded already.
         policy = replace(policy, cycles_before=round((source.origin.hours or 0) * CYCLES_PER_HOUR))
     return replace(policy, rates=rates)
@@ -124,10 +133,12 @@ def _with_rule(
         rule = Rule.of(name, rule, parameters, settings.plain_python)
     if name in RULES and has_extra != (name == "extra-action"):
         raise InputError("the rule extra-action, and no other, goes with the method of that name")
-    if name == _NO_RULE:
+    if name == _USUAL_RULE:
         if source and not settings.preset.starts_from_source:
             raise InputError("the source would have no effect: the rule greedy takes no advice")
-        return Policy(LEARNED, q)
+        if not rule.parameters["patience"]:
+            return Policy(LEARNED, q)
+        return Policy(LEARNED, replace(q, guidance=Guidance(name, _plain(rule))), rule=rule)
     if name in RULES and not source:
         raise InputError(f"the rule {name} needs a source: give --source with a Q file")
     kept = source.name if isinstance(source, SourceFunction) else source and source.mean()
@@ -164,19 +175,19 @@ def _by_q_file(settings: Settings, inputs: Inputs) -> Policy:
         mapping = named_mapping("nearest", game.task, q.task)
         blank = Layer.blank(game.task, q.layers[0].tiling, game.field, 1)
         q = ValueFunction(game.task, prior(blank, q, mapping))
-    learned = q.guidance or Guidance(_NO_RULE)
+    learned = q.guidance or Guidance(_USUAL_RULE)
     name = settings.rule or learned.rule
     # A file may come from anyone, so code is run only if the user names it.
     if names_code(name) and not settings.rule:
         raise InputError(
             f"{settings.policy} was learned with a rule of its own: add --rule {name}, or"
-            f" --rule {_NO_RULE} to play its Q alone"
+            f" --rule {_USUAL_RULE} to play its Q alone"
         )
-    if not inputs.source and name != _NO_RULE:
+    if not inputs.source and name != _USUAL_RULE:
         if isinstance(learned.source, str):
             raise InputError(
                 f"{settings.policy} was learned with advice: add --source {learned.source}, or"
-                f" --rule {_NO_RULE} to play its Q alone"
+                f" --rule {_USUAL_RULE} to play its Q alone"
             )
         inputs = replace(inputs, source=learned.source, mapping=learned.mapping)
     parameters = (learned.parameters if name == learned.rule else {}) | (settings.parameters or {})

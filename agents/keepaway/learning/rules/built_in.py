@@ -6,8 +6,16 @@ from keepaway.core.compiled import kernel
 from keepaway.decisions.pending import HOLD, NO_INSTANCE
 from keepaway.learning.rules.situation import Advice, Situation
 
+_HALF_PATIENCE_HOURS = 0.7
 
-def epsilon_greedy(now: Situation) -> int:
+
+def epsilon_greedy(now: Situation, patience: float = 0.0) -> int:
+    """Holding comes to seem `patience` cycles better, when choosing.
+
+    A sum over variables values holding by the mean pass, though the best one will follow. So as
+    it learns it undervalues holding, and passes too early.
+    """
+    now.values[HOLD] += patience * now.hours / (now.hours + _HALF_PATIENCE_HOURS)
     return now.epsilon_greedy()
 
 
