@@ -95,9 +95,15 @@ def test_a_warm_start_begins_where_its_source_ended(method):
     before, after = (keepaway.load_q(run.weights) for run in (first, again))
     states = np.random.default_rng(0).uniform(0, 20, (9, 13))
     assert np.array_equal(before.values(states, keeper=1), after.values(states, keeper=1))
-    assert [layer.rate for layer in before.layers] == [layer.rate for layer in after.layers]
+    assert [layer.rate for layer in before.layers[:3]] == [layer.rate for layer in after.layers[:3]]
+    assert method == "sarsa" or before.layers[3].rate < after.layers[3].rate < 0
     warm = train("3v2", method="copy", source=first.weights, hours=2)
     assert warm.mean_hold_seconds > 0.85 * first.episodes.hold_seconds[-200:].mean()
+
+
+def test_a_long_trained_file_still_learns_against_other_takers():
+    run = train(method="copy", source="best-4v3", takers="learned", hours=6, shared=True)
+    assert run.episodes.hold_seconds[-500:].mean() > 1.05 * run.episodes.hold_seconds[:200].mean()
 
 
 def test_a_q_file_plays_a_larger_task_as_a_prior_that_learns_nothing():

@@ -12,7 +12,7 @@ from keepaway.learning.tables.layers import Layer
 from keepaway.learning.tables.value_function import Guidance, ValueFunction
 from keepaway.learning.transfer.mappings import Mapping, named_mapping
 from keepaway.learning.transfer.starts import advisor, prior, starting_layers
-from keepaway.learning.transfer.tied import tied
+from keepaway.learning.transfer.tied import refitted, tied
 from keepaway.learning.users.learners import learner_rule
 from keepaway.learning.users.sources import SourceFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR
@@ -22,6 +22,8 @@ from keepaway.runs.inputs import NOTHING, Inputs, read_inputs
 from keepaway.runs.settings import Learning, Settings
 
 _USUAL_RULE = "greedy"
+# A warm start's rates have faded by its source's hours, but must still learn another game.
+_MOST_FADED_HOURS = 20
 
 _log = logging.getLogger(__name__)
 
@@ -108,20 +110,17 @@ def _by_method(settings: Settings, inputs: Inputs) -> Policy:
     layers = starting_layers(method.start, blank, start_from, inputs.mapping)
     if method.start == "tied":
         layers = tied(layers, game.field, settings.whole_rate)
-    carries_on = method.start == "copy" and source.task == game.task
-    q = ValueFunction(game.task, layers, untrained=() if carries_on else tuple(range(learners)))
+    q = ValueFunction(game.task, layers, untrained=tuple(range(learners)))
+    before = Guidance(_USUAL_RULE, {"patience": method.patience})
+    if method.start == "copy" and source.task == game.task:
+        q = ValueFunction(game.task, refitted(layers, game.field))
+        faded = round(min(source.origin.hours or 0, _MOST_FADED_HOURS) * CYCLES_PER_HOUR)
+        before = replace(source.guidance or before, cycles=faded)
+    name = settings.rule or method.rule
+    parameters = (before.parameters if name == before.rule else {}) | (settings.parameters or {})
     rates = Rates(settings.alpha, settings.epsilon, settings.trace_decay, settings.fade_hours)
-    name, parameters = settings.rule or method.rule, settings.parameters or {}
-    if name == _USUAL_RULE:
-        before = source.guidance if carries_on else None
-        is_alike = before and before.rule == name
-        parameters = (
-            before.parameters if before and is_alike else {"patience": method.patience}
-        ) | parameters
     policy = _with_rule(q, settings, inputs, name, parameters)
-    if carries_on:  # Its rates have faded already.
-        policy = replace(policy, cycles_before=round((source.origin.hours or 0) * CYCLES_PER_HOUR))
-    return replace(policy, rates=rates)
+    return replace(policy, rates=rates, cycles_before=before.cycles)
 
 
 def _with_rule(

@@ -49,15 +49,29 @@ def _centring(task: Task, tiling: Tiling, field: Field, learners: int) -> Layer:
     """One value for holding and one for passing, which move against the error.
 
     Wide tiles overlap so much that each pass's luck would shift all passes against holding, and a
-    shift of a few cycles spoils the timing. This takes most of it back. Taking back more than the
-    overlap would diverge, so it goes by that of states that spread over the whole field.
+    shift of a few cycles spoils the timing. This takes most of it back.
     """
-    share = min(1.0, tiling.tile_metres / max(field.length, field.width))
-    rate = -min(_MOST_CENTRING, _CENTRING * (share - share**2 / 3))
     mix = np.zeros((1, task.keepers, 2))
     mix[0, 0, 0] = mix[0, 1:, 1] = 1
     smallest = Task(2, 1)
     blank = Layer.blank(smallest, _ONE_TILE, field, learners)
     return replace(
-        blank, mix=mix, rate=rate, instances=(whole(task)._replace(mates=(0,), takers=(0,)),)
+        blank,
+        mix=mix,
+        rate=_centring_rate(tiling, field),
+        instances=(whole(task)._replace(mates=(0,), takers=(0,)),),
     )
+
+
+def _centring_rate(tiling: Tiling, field: Field) -> float:
+    """More than the tiles' overlap would diverge. That is least if states fill the whole field."""
+    share = min(1.0, tiling.tile_metres / max(field.length, field.width))
+    return -min(_MOST_CENTRING, _CENTRING * (share - share**2 / 3))
+
+
+def refitted(layers: tuple[Layer, ...], field: Field) -> tuple[Layer, ...]:
+    """For carrying on with `tied` tables, if that is what these are, on another field."""
+    *rest, last = layers
+    if last.rate >= 0 or not rest:
+        return layers
+    return (*rest, replace(last, rate=_centring_rate(rest[-1].tiling, field)))
