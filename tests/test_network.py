@@ -140,9 +140,9 @@ def test_serve_and_join_in_any_order_with_a_side_split_in_two():
     port = ["--port", free_port()]
     keepaway.evaluate("3v2", backend="mock", episodes=1)  # Compiles, so that all start in time.
     with (
-        started("join", "takers", "3v2", *port, "--out", "takers") as takers,
+        started("join", "takers", "3v2", *port, "--takers", "learned", "--out", "takers") as takers,
         started("serve", "3v2", *port, "--field", "22x26", "--out", "served") as server,
-        started("join", "keepers", "3v2", *port, "--players", 1, "--policy", "random") as partner,
+        started("join", "keepers", "3v2", *port, "--players", 1, "--policy", "team-3v2") as partner,
     ):
         listening = wait_for(lambda: psutil.Process(server.pid).net_connections("udp"))
         assert {connection.laddr.ip for connection in listening} == {LOOPBACK}
@@ -160,6 +160,8 @@ def test_serve_and_join_in_any_order_with_a_side_split_in_two():
     assert record("keepers")["field"] == "22x26"
     assert keepaway.load_q("keepers").layers[0].table.any(axis=(1, 2, 3)).sum() == 2
     assert_consecutive("served")
+    games = [each.game for each in keepaway.report(["keepers", "takers", "served"]).studies]
+    assert [game["takers"] for game in games] == [None, "learned", None]
 
 
 def test_a_player_that_is_killed_ends_the_game_with_its_rows_kept():

@@ -24,8 +24,6 @@ from keepaway.searches.history import History
 from keepaway.searches.plan import Plan
 from keepaway.studies.pools import open_pool
 
-_WHOLE_RATE = 0.05  # The same in every task.
-
 
 def search(side: Side, task: str, policy: PathLike | None = None, **options: Any) -> Found:
     """Learn the keepers' positioning and passing, or takers against the keepers' `policy`."""
@@ -75,7 +73,7 @@ def _settings(side: str, values: dict[str, Any]) -> Settings:
                 "the keepers learn their own policy: start from a team's --positioning"
             )
         return Settings.check(
-            values | {"method": BEST_METHOD, "shared": True, "whole_rate": _WHOLE_RATE}
+            values | {"method": BEST_METHOD, "shared": True, "parameters": {"patience": 0}}
         )
     settings = Settings.check({"policy": "hand", "learn": False} | values)
     if names_code(str(settings.policy)):

@@ -30,7 +30,6 @@ class Method:
     alpha: float
     epsilon: float
     fade_hours: float
-    whole_rate: float = 0.3  # Only `tied` has other tables to share the step with.
     patience: float = 0.0  # The parameter of the rule `greedy`.
 
     @property
@@ -42,7 +41,7 @@ class Method:
         return self.start not in ("blank", "extra")
 
 
-# The mappings and the rates won the search in launch/tuning/.
+# The mappings and the rates come from the searches in launch/.
 METHODS = {
     "sarsa": Method("blank", "greedy", None, 1, 0.03, 1),
     "advice": Method("blank", "advice", "nearest", 1.5, 0.001, 0.5),
@@ -53,15 +52,15 @@ METHODS = {
     "copy": Method("copy", "greedy", "single", 0.5, 0.03, 3),
     "reuse": Method("prior", "greedy", "single", 0.5, 0.03, 3),
     "prior": Method("prior", "greedy", "nearest", 0.25, 0.001, 1),
-    "tied": Method("tied", "greedy", "nearest", 0.04, 0.001, 3, 0.05, 4),
+    "tied": Method("tied", "greedy", "nearest", 0.04, 0.001, 3, patience=4),
 }
 # Those that can do without a source, which takes other rates.
 WITHOUT_SOURCE = {
     "sarsa": METHODS["sarsa"],
-    "tied": Method("tied", "greedy", None, 0.35, 0.01, 0.5),
+    "tied": Method("tied", "greedy", None, 0.35, 0.01, 0.5, patience=1.5),
 }
 # In 3v2 it is the quick source. It explores more, for the sake of the tasks that follow.
-QUICK_SOURCE = Method("tied", "greedy", None, 0.22, 0.2, 0.9, 0.05)
+QUICK_SOURCE = Method("tied", "greedy", None, 0.22, 0.2, 0.9)
 BEST_METHOD = "tied"
 # A source is plain SARSA, with the settings and the length whose advice did best.
 SOURCE_SETTINGS = {"alpha": 1, "epsilon": 0.3, "fade_hours": 3}

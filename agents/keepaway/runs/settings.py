@@ -144,12 +144,9 @@ class Settings(Learning, BackendSettings, GameSettings):
     whole_rate: Annotated[
         _Share,
         Option(
-            "X",
-            "For tied: the share of the step for the whole state's table.",
-            _TUNED,
-            only_with="tied",
+            "X", "For tied: the share of the step for the whole state's table.", only_with="tied"
         ),
-    ] = UNTUNED.whole_rate
+    ] = 0.05
     frozen_hours: Annotated[
         float,
         Limits(ge=0, le=100),
@@ -225,9 +222,7 @@ class Settings(Learning, BackendSettings, GameSettings):
         values = {name: value for name, value in given.items() if value is not None}
         name, task = str(values.get("method")).strip().lower(), Task.parse(str(values.get("task")))
         method = preset(name, str(task), has_source="source" in values)
-        tuned = {
-            name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours", "whole_rate")
-        }
+        tuned = {name: getattr(method, name) for name in ("alpha", "epsilon", "fade_hours")}
         tuned["mapping"] = method.mapping or UNTUNED.mapping
         return cls.with_effect(tuned, values) | values
 
