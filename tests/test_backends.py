@@ -13,6 +13,7 @@ from helpers import KEEPAWAY, assert_consecutive, command, record, rows
 from keepaway.rcss.logs.rcg import read_rcg
 
 
+@pytest.mark.figures
 def test_the_whole_job(backend, capsys):
     assert (
         command(
@@ -73,6 +74,7 @@ def test_hold_times_are_within_five_per_cent_of_sims(backend):
 
 
 @pytest.mark.parametrize("vision", ["90", "exact"])
+@pytest.mark.lengthy
 def test_hold_times_agree_with_sim_in_other_games(backend, vision):
     game = {"field": "22x27", "vision": vision}
     expected = keepaway.evaluate("4v4", "random", backend="sim", episodes=3000, seed=1, **game)

@@ -170,6 +170,7 @@ def test_advice_gives_a_jump_start_and_is_counted(source):
     assert plain.record["advice_taken"] == 0
 
 
+@pytest.mark.lengthy
 def test_with_the_defaults_advice_starts_ahead_fades_and_keeps_up():
     Path("e.toml").write_text(
         'tasks = "4v3"\nbackend = "sim"\nhours = 20\nseeds = 3\nmethods = ["sarsa", "advice"]'

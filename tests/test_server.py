@@ -151,6 +151,7 @@ def test_a_server_of_ours_is_checked_too(monkeypatch, refused):
 
 @REAL
 @pytest.mark.parametrize("mishap", ["kill", "suspend"])
+@pytest.mark.lengthy
 def test_a_server_that_dies_or_hangs_is_replaced(mishap):
     with started(*TRAIN, "--episodes", 150) as process:
         wait_for(lambda: len(rows("a")) > 5)
@@ -182,6 +183,7 @@ def test_restarts_are_bounded_and_the_weights_are_saved():
 @pytest.mark.parametrize(
     ("who", "seconds", "restarts"), [("run", 30, 1), ("run", 2, 0), ("server", 2, 0)]
 )
+@pytest.mark.lengthy
 def test_a_stall(who, seconds, restarts):
     with started(*TRAIN, "--episodes", 100) as process:
         wait_for(lambda: len(rows("a")) > 5)

@@ -90,6 +90,7 @@ def test_a_changed_mapping_or_learner_is_never_served_an_old_result():
     assert [old == new for old, new in zip(before, keys(), strict=True)] == [False, True, False]
 
 
+@pytest.mark.lengthy
 def test_a_cluster_that_loses_a_worker_gives_the_same_results():
     from distributed import LocalCluster
 
@@ -274,6 +275,7 @@ def test_any_learner_option_takes_a_list():
     assert jobs["tied, tilings 4"].source is None
 
 
+@pytest.mark.lengthy
 def test_a_scheduler_that_dies_is_one_line_and_the_trials_are_kept():
     Path("e.toml").write_text(EXPERIMENT.replace("hours = 0.4", "hours = 10"))
     address, dask = f"127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]

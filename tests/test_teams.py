@@ -104,6 +104,7 @@ def test_a_search_of_takers_gains_and_its_file_names_a_game():
     assert [(row["takers"][:4], row["seeds"]) for row in results("r")] == [("file", 2), ("stan", 1)]
 
 
+@pytest.mark.lengthy
 def test_a_search_of_keepers_gains_and_its_file_plays():
     found = keepaway.search(
         "keepers", "4v3", generations=8, **SMALL | {"population": 24, "candidate_hours": 0.04}
@@ -112,6 +113,7 @@ def test_a_search_of_keepers_gains_and_its_file_plays():
     assert len(rows(found.folder, "generations.csv")) == 9
 
 
+@pytest.mark.lengthy
 def test_a_search_is_the_same_on_any_workers_and_when_it_is_resumed(refused):
     from distributed import LocalCluster
 

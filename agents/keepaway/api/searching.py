@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from keepaway.api.options import COMMANDS, CommandOptions, PathLike, sort_options
 from keepaway.api.requests import folder_to_resume
 from keepaway.backends.starting import compile_backend
@@ -48,7 +50,11 @@ def search(side: Side, task: str, policy: PathLike | None = None, **options: Any
         logging.getLogger(__name__).info("Backend: sim. Searching into %s.", folder)
         if not handling.scheduler:
             compile_backend("sim")  # Once, and not once in each worker.
-        with open_pool(handling.workers, handling.scheduler, plan.population) as pool:
+        # The optimiser's eigenvectors, and so its candidates, vary with the number of threads.
+        with (
+            open_pool(handling.workers, handling.scheduler, plan.population) as pool,
+            threadpool_limits(1),
+        ):
             return Search(history, frozen, folder).run(pool, handling.observer)
 
 
