@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from keepaway.api.options import PathLike
-from keepaway.api.requests import Request, requested
+from keepaway.api.requests import Request, check_side, requested
 from keepaway.backends.client.joining import join_server
 from keepaway.backends.client.udp_session import UdpSession
 from keepaway.backends.network.udp import resolve
@@ -63,8 +63,7 @@ def join(
 
 def _join_request(side: Side, task: str, options: dict[str, Any]) -> tuple[Request, int]:
     values, handling = requested("join", options)
-    if side not in ("keepers", "takers"):
-        raise InputError(f"the side is keepers or takers, not {side!r}")
+    check_side(side)
     whole = getattr(Task.parse(task), side)
     if (players := handling.players or whole) > whole:
         raise InputError(f"{task} has 1 to {whole} {side}, not {players}")

@@ -20,7 +20,7 @@ from keepaway.runs.identity import settings_in_role
 from keepaway.runs.inputs import Inputs
 from keepaway.runs.job import read_job
 from keepaway.runs.runner import RunContext
-from keepaway.runs.settings import Settings
+from keepaway.runs.settings import Settings, with_a_player
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +35,11 @@ def requested(command: str, options: Mapping[str, Any]) -> tuple[dict[str, Any],
         if given.keys() & alternatives:
             fallback = {name: fallback[name] for name in fallback.keys() - alternatives}
     return Settings.with_effect(fallback, fallback | given) | given, handling
+
+
+def check_side(side: str) -> None:
+    if side not in ("keepers", "takers"):
+        raise InputError(f"the side is keepers or takers, not {side!r}")
 
 
 def folder_to_resume(out: Path | None) -> Path:
@@ -79,10 +84,8 @@ class Request:
             if callable(values.get(name)) or isinstance(values.get(name), ValueFunction)
         }
         values |= {name: name_of(code) for name, code in given.items()}
-        if not (values.get("policy") or values.get("method")):
-            values["method"] = "advice" if values.get("source") else "sarsa"
         origin = "cannot resume with these settings" if handling.resume else None
-        return cls(Settings.check(values, origin), handling, Inputs(**given))
+        return cls(Settings.check(with_a_player(values), origin), handling, Inputs(**given))
 
     @property
     def context(self) -> RunContext:

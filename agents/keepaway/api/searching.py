@@ -8,7 +8,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from keepaway.api.options import COMMANDS, CommandOptions, PathLike, sort_options
-from keepaway.api.requests import folder_to_resume
+from keepaway.api.requests import check_side, folder_to_resume
 from keepaway.backends.starting import compile_backend
 from keepaway.core.errors import InputError
 from keepaway.learning.assembly import Rates
@@ -71,8 +71,7 @@ def _holds_search(folder: Path) -> bool:
 
 
 def _settings(side: str, values: dict[str, Any]) -> Settings:
-    if side not in ("keepers", "takers"):
-        raise InputError(f"the side is keepers or takers, not {side!r}")
+    check_side(side)
     if side == "keepers":
         if "policy" in values:
             raise InputError(

@@ -30,12 +30,13 @@ def as_latex(studies: Sequence[Study]) -> str:
 
 
 def _table(study: Study) -> str:
-    headings, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in readable_rows(study))
+    cells = readable_rows(study)
+    headings, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in cells)
     lines = [
         r"\begin{table}",
         rf"\caption{{{_escaped(study.title)}. {_escaped(caption(study))}}}",
         r"\resizebox{\linewidth}{!}{%",
-        rf"\begin{{tabular}}{{l{'r' * (len(readable_rows(study)[0]) - 1)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
         r"\toprule",
         headings,
         r"\midrule",

@@ -59,12 +59,16 @@ def read_inputs(settings: Settings, given: Inputs = NOTHING, folder: Path = Path
     )
 
 
+def named_policies() -> list[str]:
+    return [*FIXED_POLICIES, *(file.stem for file in sorted(SHIPPED.glob("*.npz")))]
+
+
 def _policy(name: str | None, folder: Path) -> Any:
     if not name or name.lower() in FIXED_POLICIES:
         return None
     if names_code(name):
         return import_code(name)
-    named = [*FIXED_POLICIES, *(file.stem for file in sorted(SHIPPED.glob("*.npz")))]
+    named = named_policies()
     if re.fullmatch(r"[\w-]*", name) and name not in named and not (folder / name).exists():
         raise InputError(f"{name!r} is no policy or Q file; {suggest(name, named)}")
     return _load(name, folder)

@@ -290,3 +290,10 @@ class Settings(Learning, BackendSettings, GameSettings):
     @property
     def last_episode(self) -> int:
         return self.episodes or FOREVER
+
+
+def with_a_player(values: dict[str, Any]) -> dict[str, Any]:
+    """The usual method, unless a method or a policy is named."""
+    if values.get("method") or values.get("policy"):
+        return values
+    return values | {"method": "advice" if values.get("source") else "sarsa"}

@@ -13,8 +13,7 @@ import numpy as np
 
 from keepaway.core.errors import InputError
 from keepaway.core.validation import suggest
-from keepaway.learning.methods import FIXED_POLICIES, METHODS, SOURCE_SETTINGS, names_code
-from keepaway.learning.tables.qfile import SHIPPED
+from keepaway.learning.methods import METHODS, SOURCE_SETTINGS, names_code
 from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer.mappings import NAMED_MAPPINGS
 from keepaway.learning.users.importing import import_code
@@ -22,9 +21,9 @@ from keepaway.learning.users.learners import is_learner
 from keepaway.learning.users.sources import Source as Trained
 from keepaway.learning.users.sources import SourceFunction
 from keepaway.runs.contents import identify
-from keepaway.runs.inputs import Inputs, read_inputs
+from keepaway.runs.inputs import Inputs, named_policies, read_inputs
 from keepaway.runs.policy import build_policy
-from keepaway.runs.settings import GameSettings, Learning, Settings
+from keepaway.runs.settings import GameSettings, Learning, Settings, with_a_player
 from keepaway.studies.experiment import MAX_TRIALS, PARAMETER, Experiment, MethodEntry, Source
 from keepaway.studies.jobs import SOURCE_FILE, Job, RowJobs, code_key
 
@@ -80,7 +79,7 @@ def _player(name: str | None, folder: Path) -> dict[str, Any]:
         return {"method": name.lower()}
     if names_code(name):
         return {"policy" if is_learner(import_code(name)) else "rule": name}
-    named = [*FIXED_POLICIES, *(file.stem for file in sorted(SHIPPED.glob("*.npz")))]
+    named = named_policies()
     if name.lower() not in named and not (folder / Path(name).expanduser()).exists():
         raise InputError(f"unknown method {name!r}; {suggest(name, [*METHODS, *named])}")
     return {"policy": name.lower() if name.lower() in named else name, "learn": False}
@@ -261,9 +260,7 @@ class _Entry:
 def _settings(values: dict[str, Any]) -> Settings:
     named = [name for name in values if name.startswith(PARAMETER)]
     parameters = {name.removeprefix(PARAMETER): values.pop(name) for name in named}
-    if not (values.get("method") or values.get("policy")):
-        values["method"] = "advice" if values.get("source") else "sarsa"
-    return Settings.check(values | {"parameters": parameters or None})
+    return Settings.check(with_a_player(values) | {"parameters": parameters or None})
 
 
 def _needs_source(name: str) -> bool:

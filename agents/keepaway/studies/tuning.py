@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from keepaway.studies.experiment import Tuning
 from keepaway.studies.jobs import RowJobs
-from keepaway.studies.measures import Measures
 from keepaway.studies.statistics import Study
 
 
@@ -15,12 +14,7 @@ def best_rows(rows: Sequence[RowJobs], tried: Sequence[Study], tuning: Tuning) -
     for number, row in enumerate(rows):
         game = str(row.jobs[0].identity.game)
         if measures := measured.get(number):
-            score = _score(measures, row.entry.by or tuning.by)
+            score = float(measures.by_seed[row.entry.by or tuning.by].mean())
             if (row.group, game) not in best or score > best[row.group, game][0]:
                 best[row.group, game] = score, row
     return [row for _, row in best.values()]
-
-
-def _score(measures: Measures, by: str) -> float:
-    """From the frozen curve, where there is one."""
-    return float(measures.by_seed[by].mean())
