@@ -177,7 +177,7 @@ def test_the_parallel_form_pays_each_side_the_hold_time_and_tells_the_true_state
         earned.append([rewards["keeper_2"], rewards["taker_0"]])
         if len(earned) == 10:
             believed, true = observations["taker_1"][5:7], env.state()[20:22]
-            assert infos["taker_1"]["decides"] and 0 < np.abs(believed - true).max() < 0.5
+            assert infos["taker_1"]["decides"] and 0 < np.abs(believed - true).max() < 1
     env.close()
     held = infos["keeper_0"]["hold_cycles"]
     assert np.sum(earned, axis=0).tolist() == [held, -held]

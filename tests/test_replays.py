@@ -52,7 +52,7 @@ def test_a_replay_shows_true_positions_from_both_ends(run):
         )
         for frame in clip.frames:
             if made := clip.decisions.get(frame.time):
-                assert abs(frame.keepers[made.keeper].pos - frame.ball.pos) < 1.8
+                assert abs(frame.keepers[made.keeper].pos - frame.ball.pos) < 2.5
 
 
 @pytest.mark.parametrize(

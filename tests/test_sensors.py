@@ -159,9 +159,10 @@ def test_our_body_sense_is_the_servers():
 def test_sim_hands_a_player_what_the_message_would_carry(angle):
     details, same, total = np.zeros(2), 0, 0
     for player, text, _, world in sights(angle):
-        theirs, ours = parsed(player, text, SIGHT), view(allocate(Percept))
+        theirs, percepts = parsed(player, text, SIGHT), allocate(Percept, 5)
+        ours = view(percepts, player)
         world.players[player].cycles_unsighted = 3
-        compiled(sense)(world, player, ours)
+        compiled(sense)(world, percepts)
         assert (ours.facing % 360, ours.player_count) == (theirs.facing % 360, theirs.player_count)
         assert ours.flag.distance == pytest.approx(theirs.flag.distance, abs=0.11)
         for mine, real in zip(
@@ -199,11 +200,11 @@ def test_sights_come_at_the_servers_rhythm():
     cycles, _ = recording("sights-90")
     for player in range(5):
         seen = [time for time, messages in cycles.items() if player in messages["see"]]
-        world, percept, ours = world_at(cycles[1]["fullstate"][0]), view(allocate(Percept)), []
+        world, percepts, ours = world_at(cycles[1]["fullstate"][0]), allocate(Percept, 5), []
         world.rules.exact = False
         for world.time in range(seen[0] + 1, len(cycles)):
             width = re.search(r"view_mode high (\w+)", cycles[world.time]["sense_body"][player])[1]
             world.players[player].view_width = WIDTHS[width]
-            compiled(sense)(world, player, percept)
-            ours += [world.time] * int(percept.sight_time == world.time)
+            compiled(sense)(world, percepts)
+            ours += [world.time] * int(view(percepts, player).sight_time == world.time)
         assert ours == [time for time in seen[1:] if time < len(cycles)]

@@ -5,7 +5,7 @@ import pytest
 
 from helpers import compiled
 from keepaway.core.records import allocate, view
-from keepaway.learning.tactics import Tactics
+from keepaway.learning.tactics import Options, Tactics
 from keepaway.player import kicking, looking, positioning, running
 from keepaway.player.belief import Belief
 from keepaway.rcss.game import Game, Task
@@ -114,7 +114,7 @@ def test_a_pass_takes_at_most_two_kicks_and_arrives(mate, ball):
 def test_a_keeper_gets_open_outside_the_takers_lanes():
     passer, takers = -9 - 9j, (-6 - 6j, -5 - 9j)
     drill = Drill(passer, others=(passer, 9 - 9j, *takers))
-    index = positioning.open_spot(drill.belief, drill.rules, passer, np.zeros(32))
+    index = positioning.open_spot(drill.belief, drill.rules, passer, view(allocate(Options)))
     spot = positioning.spot_at(index, 12.5, 12.5)
     assert min(abs(np.angle((spot - passer) / (taker - passer), deg=True)) for taker in takers) > 16
     assert abs(spot - passer) > 12
@@ -123,7 +123,12 @@ def test_a_keeper_gets_open_outside_the_takers_lanes():
 def test_a_taker_covers_the_lane_that_is_still_open():
     drill = Drill(0j, others=(10 + 0j, 10j, 2 + 2j, 4 + 0j))
     drill.belief.index, drill.belief.pos = 3, 2 + 2j
-    assert positioning.most_open_keeper(drill.belief, drill.rules, USUAL, 0, 0j) == 2
+    assert (
+        positioning.most_open_keeper(
+            drill.belief, drill.rules, USUAL, 0, 0j, view(allocate(Options))
+        )
+        == 2
+    )
     assert positioning.marking_spot(10j, 0j, USUAL) == pytest.approx(6j)
     assert positioning.closing_spot(drill.belief, 10j, 0j, USUAL) == pytest.approx(0.3j * 8**0.5)
 
@@ -131,7 +136,7 @@ def test_a_taker_covers_the_lane_that_is_still_open():
 def test_a_player_with_a_narrow_view_turns_to_search_and_looks_at_a_stale_ball():
     drill = Drill(10j, others=(-9j, -10j, -11j, -12j))
     drill.rules.visible_angle, drill.belief.just_saw, drill.belief.ball.age = 90, True, 5
-    drill.act(looking.look_around, drill.rules)
+    drill.act(looking.look_around, drill.rules, np.zeros(32, np.float32))
     assert drill.me.neck == 90
     drill.act(looking.search, drill.rules)
     assert drill.me.angle == pytest.approx(108)

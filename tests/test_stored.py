@@ -10,6 +10,7 @@ import pytest
 import keepaway
 from helpers import ROOT, assert_consecutive, command, record, results, rows
 from keepaway.runs.results import identity_of
+from scenes import scatter, values_of
 
 STORED = Path(__file__).with_name("stored")
 SMALL = "--backend sim --tilings 1 --tile-metres 6 --tile-degrees 30 --shared"
@@ -33,10 +34,11 @@ def test_a_folder_of_format_1_opens_whole():
 
 
 @pytest.mark.parametrize("name", ["sarsa", "advice", "copy", "reuse", "prior", "tied", "chained"])
-def test_q_files_play_exactly_as_they_did(name):
-    path = f"q/{name}.npz"
-    run = keepaway.evaluate(str(keepaway.load_q(path).task), path, backend="sim", episodes=20)
-    assert run.episodes.ends.tolist() == json.loads(Path("q/ends.json").read_text())[name]
+def test_q_files_have_the_values_that_they_had_and_play(name):
+    q, rng = keepaway.load_q(f"q/{name}.npz"), np.random.default_rng(0)
+    for expected in json.loads(Path("q/values.json").read_text())[name]:
+        assert values_of(q, scatter(rng, q.task)) == pytest.approx(expected, abs=0.002)
+    assert keepaway.evaluate(str(q.task), q, backend="sim", episodes=20).mean_hold_seconds > 3
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from keepaway.core.errors import InputError
 from keepaway.core.records import Floats, Singles, allocate, as_array, view
 from keepaway.learning.agent import AgentRecord
 from keepaway.learning.assembly import assemble, seed_agent
+from keepaway.player.learned_play import link_tactics
 from keepaway.runs.settings import FOREVER
 from keepaway.simulator.world import frame_of
 
@@ -71,6 +72,7 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
         self._share_out()
 
     def _share_out(self) -> None:
+        link_tactics(self._blank)
         threads = max(1, min(loky.cpu_count(), self.num_envs // _FEWEST_PER_THREAD))
         arrays = self._matches, self._records, self._steps
         shares = [

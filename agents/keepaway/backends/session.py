@@ -9,6 +9,7 @@ from keepaway.core.archive import Arrays
 from keepaway.core.errors import InputError
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import desk_of
+from keepaway.player.learned_play import link_tactics
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -19,6 +20,7 @@ class Session(ABC):
     """A game in progress. Times are in cycles since the start of the run."""
 
     def __init__(self, agent: Agent, time: int) -> None:
+        link_tactics(agent)
         self.agent = agent
         self.time = time
         self.desk = desk_of(agent)

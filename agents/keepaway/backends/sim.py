@@ -23,8 +23,8 @@ _EPISODES_PER_CALL = 256
 
 
 class Match(Record):
-    world: World
     players: Players
+    world: World
     under_way: bool
 
 
@@ -45,8 +45,8 @@ def play(
         start_episode(players, agent, world.time, match.under_way)
         match.under_way = True
     while world.time < until and count < episodes:
-        for index in range(0 if players.waiting else players.members):
-            sense(world, index, players.percepts[index])
+        if not players.waiting:
+            sense(world, players.percepts)
         if not think(players, agent, world.time, world.time):
             break
         step(world, players.commands)

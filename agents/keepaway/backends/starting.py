@@ -8,6 +8,7 @@ from keepaway.backends.session import Session
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import ALWAYS_HOLD
+from keepaway.player.learned_play import link_tactics
 from keepaway.rcss.game import Game, Side, Task
 
 
@@ -43,6 +44,7 @@ def open_session(
     from keepaway.backends.client.udp_session import UdpSession, compile_client
 
     compile_client()
+    link_tactics(agent)  # A server would not wait for the compiler.
     server: Server
     if backend == "mock":
         from keepaway.backends.servers.mock import MockServer

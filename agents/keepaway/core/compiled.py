@@ -5,6 +5,7 @@ from Python. None may allocate, which spares them reference counting. Floating-p
 never fused or reordered, so a seed gives the same rows however the code was inlined or vectorised.
 """
 
+import gc
 import inspect
 import logging
 import os
@@ -21,8 +22,8 @@ from numba.extending import overload, overload_method, register_jitable
 from platformdirs import user_cache_path
 
 from keepaway.core.digests import digest
-from keepaway.core.inlining import KernelCompiler
 from keepaway.core.interrupts import deferred_interrupts
+from keepaway.core.pipelines import EntryCompiler, KernelCompiler, SubroutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -31,12 +32,13 @@ _PACKAGE = Path(__file__).parent.parent
 COMPILED_PACKAGES = ("core", "rcss", "decisions", "learning", "player", "simulator", "backends")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}}
 _OPTIONS["no_cfunc_wrapper"] = True  # Each would be one more copy of the function to optimise.
-_CALLED = _OPTIONS | {"pipeline_class": KernelCompiler}
-_INLINED = _CALLED | {"forceinline": True}
+_CALLED = _OPTIONS | {"pipeline_class": SubroutineCompiler}
+_INLINED = _OPTIONS | {"pipeline_class": KernelCompiler, "forceinline": True}
+_ENTERED = _OPTIONS | {"pipeline_class": EntryCompiler, "nogil": True}
 
 
 def kernel(function: Function) -> Function:
-    """Let compiled code call `function`."""
+    """Let compiled code call `function`, which must never index an array from its end."""
     return cast(Function, register_jitable(**_INLINED)(function))
 
 
@@ -74,7 +76,7 @@ def with_compiled_methods(named_tuple: Class) -> Class:
 def entry(function: Function) -> Function:
     """Compile `function` on its first call, and cache the result on disk."""
     with _our_cache() as is_writable:
-        return cast(Function, numba.njit(cache=is_writable, nogil=True, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=is_writable, **_ENTERED)(function))
 
 
 def callback(function: Callable[..., Any], signature: Any, cached_as: str | None) -> Any:
@@ -104,9 +106,21 @@ def specialise(function: Function, *example: object) -> Function:
     # An exception that a signal raised in one of LLVM's callbacks would be swallowed.
     with (
         deferred_interrupts() as interrupts,
+        _seldom_collecting(),
         event.install_listener("numba:run_pass", _Compiling(interrupts)),
     ):
         return cast(Function, cast(Any, function).compile(signature))
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects, and little garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def sources_key(*folders: str, without: tuple[str, ...] = ()) -> str:

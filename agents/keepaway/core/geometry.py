@@ -5,10 +5,16 @@ times faster than the C library's and the same on every machine.
 """
 
 import math
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from keepaway.core.compiled import kernel
+
+# np.float64, or np.float32 for eight numbers at once. Any plain constant would make them double.
+Precision: TypeAlias = Callable[[float], Any]
+Real = TypeVar("Real", float, np.float32)
 
 RADIANS_PER_DEGREE = math.pi / 180
 DEGREES_PER_RADIAN = 180 / math.pi
@@ -19,7 +25,7 @@ _COMPASS = np.exp(1j * np.radians(np.roll(np.arange(-1024, 1024), 1024))).round(
 
 @kernel
 def clamp(value: float, low: float, high: float) -> float:
-    return low if value < low else high if value > high else value
+    return max(low, min(value, high))
 
 
 @kernel
@@ -51,13 +57,26 @@ def along(vector: complex) -> complex:
 
 @kernel
 def limit(vector: complex, longest: float) -> complex:
-    return vector if squared(vector) <= longest * longest else along(vector) * longest
+    return vector if squared(vector) <= longest * longest else vector * (longest / length(vector))
+
+
+@kernel
+def rounded(value: Real) -> Real:
+    """`round` would go through an integer, which costs more than the rounding."""
+    whole: Real = np.rint(value)
+    return whole
 
 
 @kernel
 def wrap(angle: float) -> float:
     """The same direction, within half a turn of zero."""
-    return angle - 360.0 * round(angle * (1.0 / 360.0))
+    return wrap_in(np.float64, angle)
+
+
+@kernel
+def wrap_in(real: Precision, angle: Real) -> Real:
+    turns: Real = real(360) * rounded(angle * real(1 / 360))
+    return angle - turns
 
 
 @kernel
@@ -68,21 +87,30 @@ def compass(whole_degrees: int) -> complex:
 
 @kernel
 def unit(angle: float) -> complex:
-    whole = round(angle)
+    whole = rounded(angle)
     rest = (angle - whole) * RADIANS_PER_DEGREE
-    return compass(whole) * complex(1.0 - 0.5 * rest * rest, rest - rest * rest * rest * (1 / 6))
+    return compass(int(whole)) * complex(
+        1.0 - 0.5 * rest * rest, rest - rest * rest * rest * (1 / 6)
+    )
 
 
 @kernel
 def bearing(vector: complex) -> float:
-    """The direction of `vector`, to 1e-6 degrees (Abramowitz and Stegun 4.4.49)."""
-    x, y = abs(vector.real), abs(vector.imag)
-    slope = (x if x < y else y) / ((y if x < y else x) + 1e-300)
+    return bearing_in(np.float64, vector.real, vector.imag)
+
+
+@kernel
+def bearing_in(real: Precision, right: Real, down: Real) -> Real:
+    """A direction, to 1e-6 degrees if the precision allows (Abramowitz and Stegun 4.4.49)."""
+    x, y = abs(right), abs(down)
+    slope = (x if x < y else y) / ((y if x < y else x) + real(1e-30))
     s2 = slope * slope
     s4 = s2 * s2
-    low = (1.0 - 0.3333314528 * s2) + (0.1999355085 - 0.1420889944 * s2) * s4
-    high = (0.1065626393 - 0.0752896400 * s2) + (0.0429096138 - 0.0161657367 * s2) * s4
-    angle = (low + (high + 0.0028662257 * s4 * s4) * (s4 * s4)) * (slope * DEGREES_PER_RADIAN)
-    angle = 90.0 - angle if x < y else angle
-    angle = 180.0 - angle if vector.real < 0.0 else angle
-    return -angle if vector.imag < 0.0 else angle
+    s8 = s4 * s4
+    low = (real(1) - real(0.3333314528) * s2) + (real(0.1999355085) - real(0.1420889944) * s2) * s4
+    high = real(0.1065626393) - real(0.0752896400) * s2
+    high += (real(0.0429096138) - real(0.0161657367) * s2) * s4
+    angle: Real = (low + (high + real(0.0028662257) * s8) * s8) * (slope * real(DEGREES_PER_RADIAN))
+    angle = real(90) - angle if x < y else angle
+    angle = real(180) - angle if right < real(0) else angle
+    return -angle if down < real(0) else angle

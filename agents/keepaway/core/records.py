@@ -5,16 +5,19 @@ code passes as one pointer and a checkpoint saves as one array. `Annotated[list[
 fixed array of n.
 """
 
+import math
 from functools import cache
 from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Singles: TypeAlias = NDArray[np.float32]
 Integers: TypeAlias = NDArray[np.int64]
 Bytes: TypeAlias = NDArray[np.uint8]
+
+_CACHE_LINE = 64
 
 
 class Record:
@@ -26,7 +29,14 @@ Layout = TypeVar("Layout", bound=Record)
 
 def allocate(layout: type[Layout], count: int = 1) -> list[Layout]:
     """An array of zeroed records, to hand to compiled code."""
-    return cast(list[Layout], np.zeros(count, _dtype(cast(type, layout))))
+    return cast(list[Layout], aligned_zeros((count,), _dtype(cast(type, layout))))
+
+
+def aligned_zeros(shape: tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
+    """They begin at a cache line: to store a vector across two lines is slow."""
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, kind, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 def view(records: list[Layout], index: int = 0) -> Layout:

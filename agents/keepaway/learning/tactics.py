@@ -91,9 +91,14 @@ def best_option(tactics: Tactics, options: Options, count: int) -> int:
         weights, output = tactics.hidden[unit], tactics.outputs[unit]
         for option in range(OPTIONS):
             scores[option] += output * max(np.float32(0), _weighted(weights, features, option))
-    best = 0
+    return highest(scores, count)
+
+
+@kernel
+def highest(scores: Column, count: int) -> int:
+    best, most = 0, scores[0]
     for option in range(count):
-        best = option if scores[option] > scores[best] else best
+        best, most = option if scores[option] > most else best, max(scores[option], most)
     return best
 
 

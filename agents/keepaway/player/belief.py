@@ -71,7 +71,8 @@ def forget(belief: Belief, rules: Rules) -> None:
 
 
 @kernel
-def update(belief: Belief, percept: Percept, last: Command, rules: Rules, time: int) -> None:
+def predict(belief: Belief, percept: Percept, last: Command, rules: Rules, time: int) -> None:
+    """From the last command, and from what the player knows of its own body."""
     felt = percept.body_time == time
     _predict_ball(belief, last, percept.kicks > belief.kicks or not felt)
     _predict_self(belief, last)
@@ -85,6 +86,11 @@ def update(belief: Belief, percept: Percept, last: Command, rules: Rules, time: 
         belief.body = wrap(percept.facing - belief.neck)
     if felt:
         _feel(belief, percept)
+    belief.heading = unit(belief.body)
+
+
+@kernel
+def correct(belief: Belief, percept: Percept, rules: Rules, time: int) -> None:
     if percept.truth_time == time:
         _adopt_truth(belief, percept, rules)
     elif belief.just_saw:
@@ -92,7 +98,9 @@ def update(belief: Belief, percept: Percept, last: Command, rules: Rules, time: 
         if percept.ball.seen:
             _see_ball(belief, percept.ball, percept.facing)
         _see_players(belief, percept, rules)
-    belief.heading = unit(belief.body)
+    # In a loop of its own, so that the sightings need not wait for one another.
+    for index in range(rules.players if belief.just_saw else 0):
+        belief.players[index].vel = limit(belief.players[index].vel, PLAYER_SPEED_MAX)
     me = belief.players[belief.index]
     me.pos, me.vel, me.age = belief.pos, 0j, 0
 
@@ -145,8 +153,7 @@ def _locate(belief: Belief, percept: Percept) -> None:
 @kernel
 def _reconcile(expected: float, seen: float, coarseness: float) -> float:
     """The best guess at a quantity that is `seen` to within `coarseness`."""
-    blend = expected + (seen - expected) * _TRUST_IN_SIGHT
-    return clamp(blend, seen - coarseness, seen + coarseness)
+    return seen + clamp((expected - seen) * (1 - _TRUST_IN_SIGHT), -coarseness, coarseness)
 
 
 @kernel
@@ -159,9 +166,9 @@ def _distance(belief: Belief, track: Track, sighting: Sighting, ray: complex) ->
 
 @kernel
 def _velocity(belief: Belief, sighting: Sighting, ray: complex, distance: float) -> complex:
-    outward = sighting.distance_change * distance / max(sighting.distance, 0.1)
-    sideways = sighting.direction_change * RADIANS_PER_DEGREE * distance
-    return belief.vel + ray * complex(outward, sideways)
+    outward = sighting.distance_change / max(sighting.distance, 0.1)
+    sideways = sighting.direction_change * RADIANS_PER_DEGREE
+    return belief.vel + ray * complex(outward, sideways) * distance
 
 
 @kernel
@@ -187,20 +194,29 @@ def _see_ball(belief: Belief, sighting: Sighting, facing: int) -> None:
 def _see_players(belief: Belief, percept: Percept, rules: Rules) -> None:
     """Players with numbers come first, so that the others are matched among those left."""
     belief.players[belief.index].age = 0
-    for numbered in (True, False):
-        for place in range(percept.player_count):
-            sighting = percept.players[place]
-            if (sighting.number > 0) != numbered:
-                continue
+    for place in range(percept.player_count):
+        sighting = percept.players[place]
+        first, end = _side_of(sighting, rules)
+        if 0 < sighting.number <= end - first:
             ray = compass(percept.facing + sighting.direction)
-            first = rules.keepers if sighting.side == TAKERS else 0
-            end = rules.keepers if sighting.side == KEEPERS else rules.players
-            if numbered:
-                index = first + sighting.number - 1
-            else:
-                index = _likeliest(belief, belief.pos + ray * sighting.distance, first, end)
+            _see_player(belief, belief.players[first + sighting.number - 1], sighting, ray)
+    for place in range(percept.player_count):
+        sighting = percept.players[place]
+        if sighting.number == 0:
+            first, end = _side_of(sighting, rules)
+            ray = compass(percept.facing + sighting.direction)
+            index = _likeliest(belief, belief.pos + ray * sighting.distance, first, end)
             if index < end:
                 _see_player(belief, belief.players[index], sighting, ray)
+
+
+@kernel
+def _side_of(sighting: Sighting, rules: Rules) -> tuple[int, int]:
+    """The indices that a player may have, from the first to before the end."""
+    return (
+        rules.keepers if sighting.side == TAKERS else 0,
+        rules.keepers if sighting.side == KEEPERS else rules.players,
+    )
 
 
 @kernel
@@ -220,12 +236,7 @@ def _see_player(belief: Belief, track: Track, sighting: Sighting, ray: complex) 
     distance = _distance(belief, track, sighting, ray)
     track.pos, track.age = belief.pos + ray * distance, 0
     if sighting.has_motion:
-        track.vel = _stride(_velocity(belief, sighting, ray, distance))
-
-
-@kernel
-def _stride(velocity: complex) -> complex:
-    return limit(velocity * (1 / PLAYER_DECAY), PLAYER_SPEED_MAX)
+        track.vel = _velocity(belief, sighting, ray, distance) * (1 / PLAYER_DECAY)
 
 
 @kernel
@@ -233,8 +244,9 @@ def _adopt_truth(belief: Belief, percept: Percept, rules: Rules) -> None:
     """With `--vision exact`, the server sends its full state."""
     ball, me = percept.true_ball, percept.true_players[belief.index]
     belief.pos, belief.vel, belief.body = me.pos, me.vel, me.body
+    belief.heading = unit(me.body)
     belief.ball.pos, belief.ball.vel, belief.ball.age = ball.pos, ball.vel, 0
     for index in range(rules.players):
         track, truth = belief.players[index], percept.true_players[index]
-        track.pos, track.vel, track.age = truth.pos, _stride(truth.vel), 0
+        track.pos, track.vel, track.age = truth.pos, truth.vel * (1 / PLAYER_DECAY), 0
     belief.located = belief.just_saw = True

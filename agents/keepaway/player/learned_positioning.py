@@ -12,7 +12,7 @@ from keepaway.learning.tactics import OPTIONS, Options, Tactics, best_option
 from keepaway.player.adjustments import FORESIGHT, INNER_SPOTS, OUTER_SPOTS, SPOTS_SHIFT, adjusted
 from keepaway.player.belief import UNSEEN
 from keepaway.player.mind import Mind
-from keepaway.player.positioning import LANE_SLOPE, SPOTS
+from keepaway.player.positioning import LANE_SLOPE, SPOTS, offset_of, size_of
 from keepaway.rcss.rules import Rules
 
 (
@@ -85,13 +85,13 @@ def _describe_spots(mind: Mind, rules: Rules, options: Options) -> None:
     for spot in range(OPTIONS):
         x, y = options.x[spot], options.y[spot]
         run_x, run_y = _offset(options, spot, me)
-        to_passer, to_run = _size(*_offset(options, spot, passer)), _size(run_x, run_y)
+        to_passer, to_run = size_of(*_offset(options, spot, passer)), size_of(run_x, run_y)
         ahead = run_x * single(heading.real) + run_y * single(heading.imag)
-        misfit, moved = to_passer - single(1.3), _size(*_offset(options, spot, last))
+        misfit, moved = to_passer - single(1.3), size_of(*_offset(options, spot, last))
         to_edge = min(half_length - abs(x), half_width - abs(y))
         features[_ONE][spot], features[_BALL_SPEED][spot] = single(1), speed
         features[_TO_PASSER][spot], features[_TO_PASSER_MISFIT][spot] = to_passer, misfit * misfit
-        features[_TO_RUN][spot], features[_TO_CENTRE][spot] = to_run, _size(x, y)
+        features[_TO_RUN][spot], features[_TO_CENTRE][spot] = to_run, size_of(x, y)
         features[_STRAIGHT_AHEAD][spot] = single(0.5) * ahead / (to_run + single(0.15))
         features[_STAYS][spot] = max(single(0), single(0.5) - single(1.5) * moved)
         features[_TO_EDGE][spot] = min(single(2) * to_edge, single(_FAR))
@@ -127,7 +127,7 @@ def _add_player(
     in_lane = single((1 + LANE_SLOPE**2) ** -0.5)
     for spot in range(OPTIONS):
         lane_x, lane_y = _offset(options, spot, passer)
-        distance, lane = _size(*_offset(options, spot, pos)), features[_TO_PASSER][spot]
+        distance, lane = size_of(*_offset(options, spot, pos)), features[_TO_PASSER][spot]
         along_lane = lane_x * single(direction.real) + lane_y * single(direction.imag)
         cosine = along_lane / (lane + single(1e-3))
         features[nearest][spot] = min(features[nearest][spot], distance)
@@ -139,14 +139,7 @@ def _add_player(
 
 @kernel
 def _offset(options: Options, spot: int, origin: complex) -> tuple[single, single]:
-    return options.x[spot] - single(origin.real * _UNIT), options.y[spot] - single(
-        origin.imag * _UNIT
-    )
-
-
-@kernel
-def _size(x: single, y: single) -> single:
-    return single(np.sqrt(x * x + y * y))
+    return offset_of(options, spot, origin * _UNIT)
 
 
 @kernel

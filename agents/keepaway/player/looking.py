@@ -1,15 +1,18 @@
 """Where a player looks, and when."""
 
+import numpy as np
+
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import bearing, wrap
-from keepaway.player.belief import Belief, Track
+from keepaway.learning.tactics import Column, highest
+from keepaway.player.belief import Belief
 from keepaway.player.running import turn_by
 from keepaway.rcss.messages import NARROW, NORMAL, SAME_VIEW, TURN, Command
 from keepaway.rcss.parameters import MAX_NECK
 from keepaway.rcss.rules import Rules, half_view, inertia
 
 _BALL_LOST = 8
-_NECK_STEP = 30
+_NECKS = np.linspace(-MAX_NECK, MAX_NECK, 7)
 _BALL_WEIGHT = 8.0
 _STALEST = 12
 
@@ -37,21 +40,17 @@ def keep_rhythm(command: Command, belief: Belief, was_narrow: bool, time: int) -
 
 
 @kernel
-def look_around(command: Command, belief: Belief, rules: Rules) -> None:
+def look_around(command: Command, belief: Belief, rules: Rules, worths: Column) -> None:
     """With a restricted view, turn the neck to what has gone unseen longest, the ball first."""
     body = belief.body + (command.direction / inertia(belief.vel) if command.kind == TURN else 0.0)
     cone = half_view(rules, NORMAL) - 8.0
-    best, most = 0.0, -1.0
-    for neck in range(-int(MAX_NECK), int(MAX_NECK) + 1, _NECK_STEP):
-        worth = _BALL_WEIGHT * _worth_seeing(belief, belief.ball, body + neck, cone)
-        for index in range(rules.players):
-            worth += _worth_seeing(belief, belief.players[index], body + neck, cone)
-        if worth > most:
-            best, most = neck, worth
-    command.neck = best - belief.neck
-
-
-@kernel
-def _worth_seeing(belief: Belief, track: Track, gaze: float, cone: float) -> float:
-    off_centre = abs(wrap(bearing(track.pos + track.vel - belief.pos - belief.vel) - gaze))
-    return min(track.age + 1, _STALEST) * (1.0 - 0.002 * off_centre) if off_centre < cone else 0.0
+    for place in range(len(_NECKS)):
+        worths[place] = np.float32(0)
+    for index in range(rules.players + 1):
+        track = belief.players[index] if index < rules.players else belief.ball
+        worth = min(track.age + 1, _STALEST) * (1.0 if index < rules.players else _BALL_WEIGHT)
+        direction = bearing(track.pos + track.vel - belief.pos - belief.vel) - body
+        for place in range(len(_NECKS)):
+            off_centre = abs(wrap(direction - _NECKS[place]))
+            worths[place] += np.float32(worth * (1.0 - 0.002 * off_centre) * (off_centre < cone))
+    command.neck = _NECKS[highest(worths, len(_NECKS))] - belief.neck

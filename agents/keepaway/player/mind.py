@@ -7,7 +7,6 @@ from keepaway.core.geometry import squared
 from keepaway.core.records import Record
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.player.kicking import can_kick
-from keepaway.player.positioning import PADDED_SPOTS
 from keepaway.rcss.game import MAX_SIDE
 from keepaway.rcss.rules import Rules
 
@@ -26,7 +25,6 @@ class Mind(Record):
     receiver: int  # Of the pass that is being set up, or NOBODY.
     has_spot: bool
     spot: complex  # Where it is getting open.
-    crowding: Annotated[list[float], PADDED_SPOTS]
     last_taking: int
 
 

@@ -60,11 +60,9 @@ def go_to(command: Command, belief: Belief, point: complex, near_enough: float) 
 @kernel
 def rolling_velocity(belief: Belief, rules: Rules) -> complex:
     """The ball's velocity, unless another player has it and will decide where it goes."""
-    for index in range(rules.players):
+    for index in range(rules.players if squared(belief.ball.vel) < 1.0 else 0):
         if squared(belief.players[index].pos - belief.ball.pos) < KICKABLE**2:
-            return (
-                0j if index != belief.index and squared(belief.ball.vel) < 1.0 else belief.ball.vel
-            )
+            return 0j if index != belief.index else belief.ball.vel
     return belief.ball.vel
 
 

@@ -8,7 +8,7 @@ from keepaway.core.compiled import kernel
 from keepaway.core.geometry import squared
 from keepaway.decisions.rewards import TAKING
 from keepaway.learning.methods import CHASE
-from keepaway.learning.tactics import Tactics
+from keepaway.learning.tactics import Options, Tactics
 from keepaway.player.adjustments import MARKING_LEAD, MARKING_SLACK, adjusted
 from keepaway.player.kicking import hold
 from keepaway.player.mind import (
@@ -45,7 +45,7 @@ def assess_as_taker(mind: Mind, rules: Rules) -> int:
 
 
 @kernel
-def hand_coded_taking(mind: Mind, rules: Rules, tactics: Tactics) -> int:
+def hand_coded_taking(mind: Mind, rules: Rules, tactics: Tactics, options: Options) -> int:
     """The nearest taker goes for the ball, and all but the next mark.
 
     The next closes in along a lane; or, to CHASE as the benchmark does, goes for the ball too.
@@ -57,7 +57,7 @@ def hand_coded_taking(mind: Mind, rules: Rules, tactics: Tactics) -> int:
         return GO_FOR_BALL
     find_holder(mind, rules)
     if marks or (squared(mind.meeting - belief.pos) > _POUNCE**2 and not _can_cut_off(mind)):
-        keeper = most_open_keeper(belief, rules, tactics, mind.holder, mind.meeting)
+        keeper = most_open_keeper(belief, rules, tactics, mind.holder, mind.meeting, options)
         return 1 + keeper + (rules.keepers if marks else 0)
     return GO_FOR_BALL
 

@@ -10,11 +10,10 @@ from keepaway.decisions.rewards import PASSING, POSITIONING, TAKING
 from keepaway.decisions.scene import Scene
 from keepaway.learning.agent import Agent, answer_passing, end_episode
 from keepaway.learning.methods import IN_PYTHON, LEARNED
+from keepaway.learning.rules.calling import Hooks, call_at
 from keepaway.learning.tactics import Options, Tactics
-from keepaway.player.belief import forget, update
+from keepaway.player.belief import correct, forget, predict
 from keepaway.player.keeper import assess_as_keeper, describe, keep
-from keepaway.player.learned_positioning import learned_spot
-from keepaway.player.learned_taking import learned_taking
 from keepaway.player.looking import keep_rhythm, knows_ball, look_around, search
 from keepaway.player.mind import NO_DECISION, NOBODY, SEARCH, Mind, fill_view
 from keepaway.player.positioning import SPOTS, open_spot
@@ -25,11 +24,11 @@ from keepaway.rcss.rules import Rules, set_rules
 
 
 class Players(Record):
+    options: Options  # First, to be aligned.
     rules: Rules
     members: int
     waiting: bool  # For Python to answer some of this cycle's decisions.
     scene: Scene
-    options: Options
     percepts: Annotated[list[Percept], MAX_PLAYERS]
     minds: Annotated[list[Mind], MAX_PLAYERS]
     commands: Annotated[list[Command], MAX_PLAYERS]
@@ -63,24 +62,20 @@ def think(players: Players, agent: Agent, clock: int, time: int) -> bool:
     decisions = agent.records[0].decisions
     if not players.waiting:
         decisions.open_count = 0
+        # Short loops let the processor work on several players at once.
         for member in range(players.members):
             mind, command = players.minds[member], players.commands[member]
-            update(mind.belief, players.percepts[member], command, players.rules, clock)
+            predict(mind.belief, players.percepts[member], command, players.rules, clock)
+        for member in range(players.members):
+            correct(players.minds[member].belief, players.percepts[member], players.rules, clock)
+        for member in range(players.members):
+            mind = players.minds[member]
             mind.deciding = _assess(mind, players.rules)
             if mind.deciding != NO_DECISION:
                 _decide(mind, players, agent, time)
     players.waiting = next_open(decisions) != UNANSWERED
     for member in range(0 if players.waiting else players.members):
-        mind = players.minds[member]
-        action = decisions.by_player[mind.belief.index].action
-        _act(
-            players.commands[member],
-            mind,
-            players.rules,
-            _tactics(agent, mind, players.rules),
-            action,
-            clock,
-        )
+        _act(players, member, agent, clock)
     return not players.waiting
 
 
@@ -106,7 +101,7 @@ def _decide(mind: Mind, players: Players, agent: Agent, time: int) -> None:
     elif tactics.policy == IN_PYTHON:
         decision.variables = fill_view(decision.state, mind.belief, rules)
     else:
-        decision.action = _answer_off_ball(mind, rules, tactics, players.options)
+        decision.action = _answer_off_ball(mind, rules, tactics, players.options, agent.hooks[0])
     if decision.action == UNANSWERED:
         leave_open(own.decisions, decision.player)
 
@@ -128,22 +123,22 @@ def _tactics(agent: Agent, mind: Mind, rules: Rules) -> Tactics:
 
 
 @kernel
-def _answer_off_ball(mind: Mind, rules: Rules, tactics: Tactics, options: Options) -> int:
-    is_learned = tactics.policy == LEARNED
-    if mind.deciding == TAKING:
-        action = hand_coded_taking(mind, rules, tactics)
-        return learned_taking(mind, rules, tactics, options, action) if is_learned else action
-    if is_learned:
-        return learned_spot(mind, rules, tactics, options)
-    return open_spot(mind.belief, rules, mind.meeting, mind.crowding)
+def _answer_off_ball(
+    mind: Mind, rules: Rules, tactics: Tactics, options: Options, hooks: Hooks
+) -> int:
+    usual = hand_coded_taking(mind, rules, tactics, options) if mind.deciding == TAKING else 0
+    if tactics.policy == LEARNED:
+        return int(call_at(hooks.tactics, (mind, rules, tactics, options, usual)))
+    return (
+        usual if mind.deciding == TAKING else open_spot(mind.belief, rules, mind.meeting, options)
+    )
 
 
 @kernel
-def _act(
-    command: Command, mind: Mind, rules: Rules, tactics: Tactics, action: int, clock: int
-) -> None:
-    """`action` counts only if the player is `deciding`."""
-    belief = mind.belief
+def _act(players: Players, member: int, agent: Agent, clock: int) -> None:
+    command, mind, rules = players.commands[member], players.minds[member], players.rules
+    belief, tactics = mind.belief, _tactics(agent, mind, rules)
+    action = agent.records[0].decisions.by_player[belief.index].action  # Stale, unless `deciding`.
     command.kind = WAIT
     if mind.duty == SEARCH:
         search(command, belief, rules)
@@ -154,4 +149,4 @@ def _act(
     if not rules.exact:
         keep_rhythm(command, belief, command.view_width == NARROW, clock)
         if rules.visible_angle < 360.0:
-            look_around(command, belief, rules)
+            look_around(command, belief, rules, players.options.scores)

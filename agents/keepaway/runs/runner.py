@@ -18,6 +18,7 @@ from keepaway.core.records import as_array
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import assemble
 from keepaway.learning.linking import Link
+from keepaway.player.learned_play import link_tactics
 from keepaway.runs.checkpoint import Checkpoint, Progress, load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SERVER_LOGS
 from keepaway.runs.freezing import FrozenTests
@@ -86,6 +87,7 @@ class _Runner:
         progress.facts |= prepared.facts | context.facts
         self._live: Arrays = resumed.live if resumed else {}
         self._agent = assemble(prepared.policy, settings.game.task, settings.seed, progress.cycles)
+        link_tactics(self._agent)  # Now, before anyone waits for our players.
         self._diverged = as_array(self._agent.records)["diverged"]
         self._link = Link(prepared.policy, self._agent, resumed.memory if resumed else None)
         self.writer = RunWriter(prepared, self._link, folder, progress)

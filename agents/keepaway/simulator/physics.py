@@ -36,8 +36,10 @@ _REBOUND = -0.1
 @kernel
 def step(world: World, commands: list[Command]) -> None:
     for index in range(world.rules.players):
+        _obey(world, world.players[index], commands[index])
+    for index in range(world.rules.players):
         player = world.players[index]
-        _obey(world, player, commands[index])
+        player.heading = unit(player.angle)
         _move(player.body, PLAYER_SPEED_MAX, PLAYER_DECAY, world.player_rand, world.chance)
         _recover(player, world.stamina_inc_max)
         player.hit_ball = player.hit_player = False
@@ -76,7 +78,6 @@ def _dash(player: Player, power: float, direction: int) -> None:
 def _turn(world: World, player: Player, moment: float) -> None:
     error = 1.0 + world.player_rand * (2.0 * uniform(world.chance) - 1.0)
     player.angle = wrap(player.angle + error * moment / inertia(player.body.vel))
-    player.heading = unit(player.angle)
     player.turns += 1
 
 
@@ -113,7 +114,7 @@ def _recover(player: Player, stamina_inc_max: float) -> None:
 @kernel
 def _collide(world: World) -> None:
     rounds = 0
-    while rounds < _COLLISION_ROUNDS and _find_contacts(world):
+    while rounds < _COLLISION_ROUNDS and _find_contacts(world, rounds == 0):
         rounds += 1
         _escape(world.ball)
         for index in range(world.rules.players):
@@ -125,16 +126,18 @@ def _collide(world: World) -> None:
 
 
 @kernel
-def _find_contacts(world: World) -> bool:
-    found = False
-    for index in range(world.rules.players):
+def _find_contacts(world: World, is_first_round: bool) -> bool:
+    found, count = False, world.rules.players
+    for index in range(count):
         player = world.players[index]
         if squared(player.body.pos - world.ball.pos) < TOUCHING**2:
             _part(player.body, world.ball, TOUCHING, world.chance)
             player.hit_ball = found = True
-        for earlier in range(index):
-            other = world.players[earlier]
-            if squared(player.body.pos - other.body.pos) < (2 * PLAYER_SIZE) ** 2:
+        # In later rounds, only those who have been moved can touch anyone.
+        for place in range(index if is_first_round else count * player.body.collided):
+            other = world.players[place]
+            touch = squared(player.body.pos - other.body.pos) < (2 * PLAYER_SIZE) ** 2
+            if touch and (place < index or not other.body.collided):
                 _part(player.body, other.body, 2 * PLAYER_SIZE, world.chance)
                 player.hit_player = other.hit_player = found = True
     return found

@@ -6,15 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from keepaway.core.chance import Chance, uniform
+from keepaway.core.chance import uniform
 from keepaway.core.compiled import kernel
-from keepaway.core.geometry import DEGREES_PER_RADIAN, bearing, cross, dot, length, squared, wrap
+from keepaway.core.geometry import (
+    length,
+    rounded,
+    wrap,
+)
 from keepaway.core.records import Floats
 from keepaway.rcss.landmarks import CENTRE_FLAG, FLAG_POSITIONS
 from keepaway.rcss.messages import KEEPERS, TAKERS, UNKNOWN_SIDE, Percept, Sighting
 from keepaway.rcss.parameters import QUANTIZE_STEP, QUANTIZE_STEP_LANDMARK, VISIBLE_DISTANCE
 from keepaway.rcss.rules import half_view
-from keepaway.simulator.world import Player, World
+from keepaway.simulator.survey import FIRST_FLAG, Eye, Survey, take_bearings, take_courses
+from keepaway.simulator.world import Player, World, mark_everyone
 
 # Between these distances, ever more sightings come without motion and number.
 _DETAIL_FAR, _DETAIL_TOO_FAR = 20.0, 40.0
@@ -44,30 +49,27 @@ def _ruler(step: float) -> Ruler:
 _MOVING_RULER, _LANDMARK_RULER = _ruler(QUANTIZE_STEP), _ruler(QUANTIZE_STEP_LANDMARK)
 
 
-class Eye(NamedTuple):
-    pos: complex
-    vel: complex
-    facing: float
-    half_cone: float
-
-
 @kernel
 def eye_of(player: Player, half_cone: float) -> Eye:
     return Eye(player.body.pos, player.body.vel, player.angle + player.neck, half_cone)
 
 
 @kernel
-def sense(world: World, index: int, percept: Percept) -> None:
-    """Everything that one of our players is told in a cycle."""
-    player = world.players[index]
-    feel(player, percept)
-    percept.body_time = world.time
-    if world.rules.exact:
-        _reveal(world, percept)
-        percept.truth_time = world.time
-    elif is_sight_due(player, player.view_width):
-        _look(world, index, percept)
-        percept.sight_time = world.time
+def sense(world: World, percepts: list[Percept]) -> None:
+    """Everything that our players are told in a cycle."""
+    mark_everyone(world)
+    take_courses(world.survey, world.rules.players)
+    for index in range(world.rules.players):
+        feel(world.players[index], float(world.survey.courses[index]), percepts[index])
+        percepts[index].body_time = world.time
+    for index in range(world.rules.players):
+        player, percept = world.players[index], percepts[index]
+        if world.rules.exact:
+            _reveal(world, percept)
+            percept.truth_time = world.time
+        elif is_sight_due(player, player.view_width):
+            _look(world, index, percept)
+            percept.sight_time = world.time
 
 
 @kernel
@@ -81,10 +83,11 @@ def is_sight_due(player: Player, interval: int) -> bool:
 
 
 @kernel
-def feel(player: Player, percept: Percept) -> None:
+def feel(player: Player, course: float, percept: Percept) -> None:
+    """`course` is the direction in which the player moves."""
     percept.effort = player.effort
-    percept.speed = round(length(player.body.vel) * 100.0) * 0.01
-    percept.speed_direction = int(wrap(bearing(player.body.vel) - player.angle - player.neck))
+    percept.speed = rounded(length(player.body.vel) * 100.0) * 0.01
+    percept.speed_direction = int(wrap(course - player.angle - player.neck))
     percept.neck, percept.kicks = int(player.neck), player.kicks
     percept.hit_ball, percept.hit_player = player.hit_ball, player.hit_player
 
@@ -98,31 +101,36 @@ def quantise(distance: float, landmark: bool) -> float:
 
 
 @kernel
-def observe(
-    sighting: Sighting, eye: Eye, pos: complex, vel: complex, landmark: bool, chance: Chance
-) -> bool:
-    """Fill in how an object looks. True if it is in view, and not merely felt nearby."""
-    offset = pos - eye.pos
-    distance = length(offset)
-    direction = wrap(bearing(offset) - eye.facing)
+def _observe(sighting: Sighting, eye: Eye, world: World, place: int, landmark: bool) -> bool:
+    """Fill in how a surveyed object looks. True if it is in view, and not merely felt nearby."""
+    survey = world.survey
+    distance, direction = float(survey.distances[place]), float(survey.directions[place])
     in_view = abs(direction) < eye.half_cone
     sighting.seen = in_view | (distance <= VISIBLE_DISTANCE)
     sighting.distance, sighting.direction = quantise(distance, landmark), round(direction)
     blur = (sighting.distance - _DETAIL_FAR) * (1 / (_DETAIL_TOO_FAR - _DETAIL_FAR))
-    sighting.has_motion = in_view & (uniform(chance) >= blur)
-    relative = (vel - eye.vel) * (1.0 / (squared(offset) + 1e-12))
-    sighting.distance_change = sighting.distance * round(dot(offset, relative) * 50.0) * 0.02
-    sighting.direction_change = round(cross(offset, relative) * (DEGREES_PER_RADIAN * 10)) * 0.1
+    sighting.has_motion = in_view and (blur <= 0.0 or uniform(world.chance) >= blur)
+    sighting.distance_change = sighting.distance * float(survey.recessions[place]) * 0.02
+    sighting.direction_change = float(survey.turnings[place]) * 0.1
     return in_view
 
 
 @kernel
+def observe_flag(sighting: Sighting, eye: Eye, world: World, flag: int) -> bool:
+    return _observe(sighting, eye, world, FIRST_FLAG + flag, True)
+
+
+@kernel
+def observe_ball(sighting: Sighting, eye: Eye, world: World) -> bool:
+    return _observe(sighting, eye, world, world.rules.players, False)
+
+
+@kernel
 def observe_player(sighting: Sighting, eye: Eye, world: World, index: int) -> None:
-    body = world.players[index].body
-    in_view = observe(sighting, eye, body.pos, body.vel, False, world.chance)
+    in_view = _observe(sighting, eye, world, index, False)
     side, first = (KEEPERS, 0) if index < world.rules.keepers else (TAKERS, world.rules.keepers)
     sighting.side = side if in_view else UNKNOWN_SIDE
-    sighting.number = index - first + 1 if sighting.has_motion else 0
+    sighting.number = (index - first + 1) * sighting.has_motion
 
 
 @kernel
@@ -130,26 +138,33 @@ def _look(world: World, index: int, percept: Percept) -> None:
     player = world.players[index]
     eye = eye_of(player, half_view(world.rules, player.view_width))
     percept.has_facing, percept.facing = True, round(wrap(eye.facing))
-    percept.flag_pos = FLAG_POSITIONS[CENTRE_FLAG]
-    if not observe(percept.flag, eye, percept.flag_pos, 0j, True, world.chance):
-        percept.flag_pos = _nearest_flag_in_view(eye)
-        percept.flag.seen = observe(percept.flag, eye, percept.flag_pos, 0j, True, world.chance)
-    observe(percept.ball, eye, world.ball.pos, world.ball.vel, False, world.chance)
-    count = 0
-    for other in range(world.rules.players):
-        if other != index:
-            observe_player(percept.players[count], eye, world, other)
-            count += percept.players[count].seen
-    percept.player_count = count
+    take_bearings(world.survey, 0, world.rules.players + 1, eye)
+    flag = _flag_to_go_by(world.survey, eye)
+    percept.flag_pos = FLAG_POSITIONS[flag]
+    percept.flag.seen = observe_flag(percept.flag, eye, world, flag)
+    observe_ball(percept.ball, eye, world)
+    # Closing the gaps afterwards lets the processor work on several sightings at once.
+    others, count, sees_all = world.rules.players - 1, 0, eye.half_cone > 180.0
+    for place in range(others):
+        observe_player(percept.players[place], eye, world, place + (place >= index))
+    for place in range(0 if sees_all else others):
+        if count < place:
+            percept.players[count] = percept.players[place]
+        count += percept.players[place].seen
+    percept.player_count = others if sees_all else count
 
 
 @kernel
-def _nearest_flag_in_view(eye: Eye) -> complex:
-    nearest, least = 0j, 1e9
-    for flag in FLAG_POSITIONS:
-        offset = flag - eye.pos
-        if squared(offset) < least and abs(wrap(bearing(offset) - eye.facing)) < eye.half_cone:
-            nearest, least = flag, squared(offset)
+def _flag_to_go_by(survey: Survey, eye: Eye) -> int:
+    """The centre's if it is in view, or else the nearest that is."""
+    take_bearings(survey, FIRST_FLAG, CENTRE_FLAG + 1, eye)
+    nearest, least = CENTRE_FLAG, 1e9
+    if eye.half_cone <= 180.0 and abs(survey.directions[FIRST_FLAG + nearest]) >= eye.half_cone:
+        take_bearings(survey, FIRST_FLAG, len(FLAG_POSITIONS), eye)
+        for flag in range(len(FLAG_POSITIONS)):
+            at = FIRST_FLAG + flag
+            if survey.distances[at] < least and abs(survey.directions[at]) < eye.half_cone:
+                nearest, least = flag, float(survey.distances[at])
     return nearest
 
 

@@ -4,12 +4,14 @@ from collections.abc import Container
 from typing import Annotated
 
 from keepaway.core.chance import Chance, seed_chance
+from keepaway.core.compiled import kernel
 from keepaway.core.records import Record, as_array
 from keepaway.rcss import parameters
 from keepaway.rcss.game import MAX_PLAYERS, Game
 from keepaway.rcss.logs.rcg import Frame, Pose
 from keepaway.rcss.messages import NORMAL
 from keepaway.rcss.rules import Rules, set_rules
+from keepaway.simulator.survey import Survey, mark, mark_flags
 
 _WORLD_STREAM = 0
 
@@ -46,6 +48,7 @@ class Player(Record):
 
 
 class World(Record):
+    survey: Survey
     rules: Rules
     chance: Chance
     ball_rand: float
@@ -62,11 +65,20 @@ def set_up_world(world: World, game: Game, seed: int, time: int = 0) -> None:
     """Prepare a zeroed world. The referee then places everyone."""
     set_rules(world.rules, game)
     seed_chance(world.chance, seed, _WORLD_STREAM, time)
+    mark_flags(world.survey)
     world.time = time
     world.ball_rand, world.player_rand = parameters.BALL_RAND, parameters.PLAYER_RAND
     world.kick_rand, world.stamina_inc_max = parameters.KICK_RAND, parameters.STAMINA_INC_MAX
     for player in world.players:
         player.heading, player.view_width = 1, NORMAL
+
+
+@kernel
+def mark_everyone(world: World) -> None:
+    """Enter the players in the survey, and then the ball."""
+    for index in range(world.rules.players + 1):
+        body = world.players[index].body if index < world.rules.players else world.ball
+        mark(world.survey, index, body.pos, body.vel)
 
 
 def frame_of(world: World, present: Container[int] = range(MAX_PLAYERS)) -> Frame:

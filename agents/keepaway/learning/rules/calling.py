@@ -22,6 +22,7 @@ class Hooks(Record):
     memory: int
     memory_stride: int  # From one keeper's to the next.
     source: int
+    tactics: int
     failed: bool
 
 

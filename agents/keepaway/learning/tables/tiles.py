@@ -97,10 +97,10 @@ def value_at(tiles: Tiles, learner: int, cells: Integers, action: int) -> float:
 
 @kernel
 def _read(table: Singles, term: Term, cells: Integers, action: int) -> float:
-    value = 0.0
+    value = np.float32(0)
     for variable in range(term.variables):
-        value += table[np.uint64(row_of(term, variable, action)), np.uint64(cells[variable])]
-    return value
+        value += table[row_of(term, variable, action), cells[variable]]
+    return float(value)
 
 
 @kernel
@@ -112,8 +112,9 @@ def gradient(term: Term, action: int, own: int) -> float:
 @kernel
 def raise_window(sums: Singles, term: Term, cell: int, amount: float) -> None:
     """Add `amount` to each weight that is active at `cell`."""
-    first, end = max(0, cell - term.tilings + 1), min(term.last_cell + 1, cell + term.tilings)
+    # The first cell gains nothing, but with it the cells fill whole vectors.
+    first, end = max(0, cell - term.tilings), min(term.last_cell + 1, cell + term.tilings)
     step, peak = np.float32(amount), np.float32(term.tilings)
     for offset in range(end - first):
         shared_tiles = peak - abs(np.float32(np.int32(first + offset - cell)))
-        sums[np.uint64(first + offset)] += step * shared_tiles
+        sums[first + offset] += step * shared_tiles

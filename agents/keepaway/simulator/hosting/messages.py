@@ -6,19 +6,19 @@ Each function writes one NUL-terminated message and returns its length.
 import numpy as np
 
 from keepaway.core.compiled import subroutine
-from keepaway.core.geometry import dot, unit, wrap
+from keepaway.core.geometry import bearing, dot, unit, wrap
 from keepaway.core.records import Bytes
 from keepaway.rcss.landmarks import (
     FLAG_CODES,
-    FLAG_POSITIONS,
     HALF_PITCH_LENGTH,
     HALF_PITCH_WIDTH,
     LINE_LETTERS,
 )
 from keepaway.rcss.messages import KEEPERS, NARROW, UNKNOWN_SIDE, WIDE, Percept, Sighting
 from keepaway.rcss.protocol.text import write, write_byte, write_number
-from keepaway.simulator.sensors import Eye, feel, observe, observe_player, quantise
-from keepaway.simulator.world import Body, Player, World
+from keepaway.simulator.sensors import feel, observe_ball, observe_flag, observe_player, quantise
+from keepaway.simulator.survey import FIRST_FLAG, Eye, take_bearings
+from keepaway.simulator.world import Body, Player, World, mark_everyone
 
 _GOAL = ord("g")
 _OUTWARD = np.array([1, 1j, -1, -1j])  # Of each line.
@@ -38,7 +38,7 @@ def _write_view(out: Bytes, at: int, player: Player) -> int:
 @subroutine
 def write_body(out: Bytes, world: World, index: int, version: int, felt: Percept) -> int:
     player = world.players[index]
-    feel(player, felt)
+    feel(player, bearing(player.body.vel), felt)
     at = _labelled(out, 0, b"(sense_body", float(world.time), 1)
     at = _write_view(out, write(out, at, b" (view_mode high "), player)
     at = _labelled(out, at, b") (stamina", player.stamina, 100)
@@ -71,15 +71,17 @@ def write_sight(
 ) -> int:
     """`teams` are the quoted names of both sides, and `seen` is scratch."""
     at = _labelled(out, 0, b"(see", float(world.time), 1)
+    mark_everyone(world)
+    take_bearings(world.survey, 0, FIRST_FLAG + len(FLAG_CODES), eye)
     for flag in range(len(FLAG_CODES)):
         code = FLAG_CODES[flag]
-        in_view = observe(seen, eye, FLAG_POSITIONS[flag], 0j, True, world.chance)
+        in_view = observe_flag(seen, eye, world, flag)
         if seen.seen:
             at = write(out, at, b" ((" if in_view else b" ((G" if code & 255 == _GOAL else b" ((F")
             while in_view and code > 0:
                 at, code = write_byte(out, at, code & 255), code >> 8
             at = write(out, _write_sighting(out, at, seen), b")")
-    in_view = observe(seen, eye, world.ball.pos, world.ball.vel, False, world.chance)
+    in_view = observe_ball(seen, eye, world)
     if seen.seen:
         at = write(out, at, b" ((b" if in_view else b" ((B")
         at = write(out, _write_sighting(out, at, seen), b")")
