@@ -21,7 +21,7 @@ def _in_scratch_folder(tmp_path, monkeypatch):
 def _without_figures(monkeypatch, request):
     """Drawing takes longer than most tests' own work."""
     if not request.node.get_closest_marker("figures"):
-        monkeypatch.setattr(page, "draw", lambda _: {})
+        monkeypatch.setattr(page, "save_figures", lambda *_: {})
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -74,12 +74,17 @@ def assert_consecutive(folder):
     assert len(rows(folder)) == record(folder)["episodes"] > 0
 
 
-def server_of(pid):
-    """The rcssserver that a process has started, if it is running."""
+def servers_of(pid):
+    """The rcssservers that a process has started, and that are running."""
+    servers = []
     for child in psutil.Process(pid).children(recursive=True):
-        if not is_gone(child) and child.name() == "rcssserver":
-            return child
-    return None
+        with suppress(psutil.NoSuchProcess):
+            servers += [child] * (not is_gone(child) and child.name() == "rcssserver")
+    return servers
+
+
+def server_of(pid):
+    return next(iter(servers_of(pid)), None)
 
 
 def is_gone(process):

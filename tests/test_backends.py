@@ -10,7 +10,8 @@ import pytest
 
 import keepaway
 from helpers import KEEPAWAY, assert_consecutive, command, record, rows
-from keepaway.rcss.logs.rcg import read_rcg
+from keepaway.rcss.logs.notes import parse_decisions
+from keepaway.rcss.logs.rcg import GameLog
 
 
 @pytest.mark.figures
@@ -23,14 +24,9 @@ def test_the_whole_job(backend, capsys):
     )
     lines = capsys.readouterr().out.splitlines()
     assert lines[0].startswith(f"Backend: {backend}.")
-    assert lines[-1].startswith("Transfer ")
-    for start in (
-        ["advice", backend],
-        ["tied", "sim"],
-        ["plain", "SARSA", "sim"],
-        ["hand-coded", "sim"],
-    ):
-        assert any(line.split()[: len(start)] == start for line in lines)
+    assert lines[-3].startswith("Transfer ")
+    assert f"Backend: {backend}{'; sim' * (backend != 'sim')}. Source: 2 h of 3v2" in "".join(lines)
+    assert {"advice", "tied", "sarsa", "hand"} < {line.partition(" ")[0] for line in lines}
     run = record("a b")
     assert (run["backend"], run["cycles"], run["status"]) == (backend, 5400, "done")
     assert run["missed_cycles"] == run["error_replies"] == run["restarts"] == 0
@@ -48,7 +44,7 @@ def test_the_whole_job(backend, capsys):
         assert rows("a b") == rows("a b/server", "rcssserver.kwy")
 
     clips, lengths = (
-        read_rcg(Path("a b/replay.rcg")).clips,
+        list(GameLog(Path("a b/replay.rcg")).clips()),
         keepaway.read_kwy("a b/episodes.kwy").hold_seconds,
     )
     assert [clip.number for clip in clips[:3]] == [1, 2, 3]
@@ -57,7 +53,7 @@ def test_the_whole_job(backend, capsys):
         assert len(clip.frames) == pytest.approx(10 * lengths[clip.number - 1], abs=2)
         assert {(len(frame.keepers), len(frame.takers)) for frame in clip.frames} == {(4, 3)}
     assert any(
-        made.reason == "advice" and 1 <= made.instance <= 3 for made in clips[0].decisions.values()
+        made.reason == "advice" and 1 <= made.instance <= 3 for made in parse_decisions(clips[0].notes).values()
     )
 
 

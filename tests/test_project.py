@@ -25,6 +25,7 @@ LAYERS = [
     "runs",
     "studies",
     "searches",
+    "pages",
     "reports",
     "replays",
     "api",

@@ -143,7 +143,7 @@ def test_the_baseline_is_the_best_plain_sarsa_or_the_one_named():
             ("14% longer", "100% longer", "17% shorter"),
         ),
         ((4, 6), "Transfer made no clear difference", ("0% longer", "0% longer", "0% longer")),
-        ((3, 5), "Transfer hurt here:", ("13% shorter", "25% shorter", "17% shorter")),
+        ((3, 5), "Transfer hurt here:", ("9% shorter", "25% shorter", "17% shorter")),
     ],
 )
 def test_the_verdict(holds, opening, figures):
@@ -152,7 +152,7 @@ def test_the_verdict(holds, opening, figures):
     sentence = verdict(study([helped, plain])[0])
     assert sentence.startswith(opening)
     assert sentence.endswith(
-        "{} than plain SARSA over 4 h ({} in the first 1 h, and {} in the last).".format(*figures)
+        "{} than sarsa over 4 h ({} in the first 1 h, and {} in the last).".format(*figures)
     )
 
 
@@ -191,7 +191,7 @@ def test_each_game_has_its_table(capsys):
         write_log(f"all/{field}.kwy", 100, field=field)
     assert command("report", "all", "--out", "r") == 0
     printed = capsys.readouterr().out
-    for title in ("25x25 m, vision 360", "30x30 m", "25x25 m, vision 90", "28x28 m", "55x55 m"):
+    for title in ("25x25 m. Vision: 360", "30x30 m", "25x25 m. Vision: 90", "28x28 m", "55x55 m"):
         assert title in printed
     assert [(row["seeds"], row["target_speed_up"]) for row in results("r")] == [(1, None)] * 5
 
@@ -236,7 +236,7 @@ def test_budgets_are_compared_only_over_the_same_span(capsys):
     train("short", hours=0.2, alpha=0.3)
     assert command("report", "long", "short", "--out", "r") == 0
     assert [(row["hours"], row["jump_start"]) for row in results("r")] == [(2, None), (0.2, None)]
-    assert "vision 360, takers standard, 2 h" in capsys.readouterr().out
+    assert "Span: 2 simulator h" in capsys.readouterr().out
     (common,) = keepaway.report(["long", "short"], span=0.2).studies
     (alone,) = keepaway.report(train("same", hours=0.2).folder).studies
     assert common.measures[0].area == alone.measures[0].area

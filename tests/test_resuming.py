@@ -14,7 +14,7 @@ import pytest
 
 import keepaway
 from helpers import EAGER, assert_consecutive, command, record, rows, started, wait_for
-from keepaway.rcss.logs.rcg import read_rcg
+from keepaway.rcss.logs.rcg import GameLog
 from keepaway.runs.checkpoint import load_checkpoint
 
 TRAIN = ["train", "4v3", "--backend", "sim", "--source", "best-3v2"]
@@ -59,7 +59,7 @@ def test_a_longer_budget_carries_on_in_mid_episode(options):
     assert command(*TRAIN, *options, "--hours", 0.123, "--out", "cut") == 0
     assert command(*TRAIN, *options, "--hours", 0.5, "--out", "cut", "--resume") == 0
     same_run("cut", "whole")
-    assert read_rcg(Path("cut/replay.rcg")).clips[-1].number == len(rows("cut"))
+    assert list(GameLog(Path("cut/replay.rcg")).clips())[-1].number == len(rows("cut"))
 
 
 def test_resuming_on_every_backend(backend):

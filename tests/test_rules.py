@@ -40,9 +40,13 @@ def test_advice_as_a_users_rule_is_the_built_in_one(backend):
     assert [run.record["compiled"] for run in runs] == [True, False]
     assert all(run.record["advice_rate"] > 0.8 for run in runs)
     if backend != "rcssserver":
-        built_in = train(**budget).folder
+        runs.append(train(**budget))
         for name in ("episodes.kwy", "replay.rcg"):
-            assert rows(runs[0].folder, name) == rows(runs[1].folder, name) == rows(built_in, name)
+            # Only the built-in rule notes the scale that it used.
+            compiled, plain, built_in = (
+                [row for row in rows(run.folder, name) if '"(advice ' not in row] for run in runs
+            )
+            assert compiled == plain == built_in
 
 
 def test_the_manuals_rule_is_short_and_is_compared_over_seeds():

@@ -46,6 +46,7 @@ OTHERS = {
     "plain_python": True,
     "frozen_hours": 0.01,
     "whole_rate": 0.9,
+    "games": 2,
 }
 NOT_OPTIONS = {"task", "learn", "our_players"}
 

@@ -7,7 +7,6 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-import loky
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -19,6 +18,7 @@ from keepaway.backends.sim import Match, set_up_match
 from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError
 from keepaway.core.records import Floats, Singles, allocate, as_array, view
+from keepaway.core.workers import count_cores
 from keepaway.learning.agent import AgentRecord
 from keepaway.learning.assembly import assemble, seed_agent
 from keepaway.player.learned_play import link_tactics
@@ -34,7 +34,7 @@ _Flags: TypeAlias = NDArray[np.bool_]
 @cache
 def _threads(process: int) -> ThreadPoolExecutor:
     """By process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(loky.cpu_count())
+    return ThreadPoolExecutor(count_cores())
 
 
 class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
@@ -73,7 +73,7 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
 
     def _share_out(self) -> None:
         link_tactics(self._blank)
-        threads = max(1, min(loky.cpu_count(), self.num_envs // _FEWEST_PER_THREAD))
+        threads = max(1, min(count_cores(), self.num_envs // _FEWEST_PER_THREAD))
         arrays = self._matches, self._records, self._steps
         shares = [
             (*(array[start:end] for array in arrays), self._blank, np.zeros((1, 2), np.int64))

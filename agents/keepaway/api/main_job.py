@@ -11,6 +11,7 @@ from keepaway.core.errors import InputError
 from keepaway.learning.methods import BEST_METHOD, SOURCE_HOURS, SOURCE_SETTINGS, names_code
 from keepaway.learning.tables.qfile import FILE_NAME
 from keepaway.rcss.game import CYCLES_PER_HOUR, Task
+from keepaway.replays.page import early_and_late
 from keepaway.reports.verdict import verdict
 from keepaway.runs.checkpoint import load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SOURCE
@@ -62,8 +63,8 @@ def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome
         from keepaway.reports.page import write_report  # Matplotlib is slow to import.
 
         (found,) = study([found_run(played).arm for played in (target, *rivals)], hours=hours)
-        title, sentence = f"{settings.task} with {settings.name}", verdict(found)
-        report = write_report([found], [sentence], title, folder, with_files=False)
+        title, sentence = f"{settings.task} with {settings.name}", verdict(found, found.measures[0])
+        report = write_report(title, [found], [sentence], folder, replays=early_and_late(folder))
         return Outcome(target, found, report, sentence)
 
 

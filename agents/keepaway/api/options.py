@@ -42,7 +42,9 @@ class CommandOptions(Yardsticks):
     kick_off: Annotated[
         StrictBool, Option("", "For takers: start the game once the keepers are there.")
     ] = False
-    workers: Annotated[_Count | None, Option("N", "Games at once.", "one for each core")] = None
+    workers: Annotated[
+        _Count | None, Option("N", "Games that are played at once.", "one for each core")
+    ] = None
     scheduler: Annotated[str | None, Option("ADDRESS", "Of a Dask cluster.")] = None
     span: Annotated[
         Hours | None,
@@ -86,15 +88,16 @@ _FILES_OWN = ("backend", "hours", "seeds", "baseline", "frozen_hours")
 
 COMMANDS = {
     "run": Command(
-        (*_BUDGET, *_BACKEND, *_GAME, "source_hours", *_LEARNING),
+        (*_BUDGET, *_BACKEND, *_GAME, "source_hours", *_LEARNING, "games"),
         {"hours": 10},
         {"method": "advice; in 3v2, sarsa", "source": "one is trained first"},
     ),
     "train": Command(
-        (*_BUDGET, *_BACKEND, *_GAME, "policy", *_LEARNING, "frozen_hours"), {"hours": 10}
+        (*_BUDGET, *_BACKEND, *_GAME, "policy", *_LEARNING, "frozen_hours", "games"), {"hours": 10}
     ),
     "evaluate": Command(
-        ("policy", *_BUDGET, *_BACKEND, *_GAME, *_KEEPERS), {"episodes": 1000, "policy": "hand"}
+        ("policy", *_BUDGET, *_BACKEND, *_GAME, *_KEEPERS, "workers"),
+        {"episodes": 1000, "policy": "hand"},
     ),
     "join": Command(
         ("host", "port", "players", "kick_off", "vision", "takers", "policy", *_BUDGET, *_LEARNING),

@@ -22,3 +22,4 @@ class Comparison:
     studies: list[Study]  # One for each game and span.
     report: Path
     notes: list[str]  # On trials that were left out, or that failed.
+    verdicts: list[str]  # For each study, whether transfer helped.

@@ -1,10 +1,14 @@
 """Single runs: training and evaluating."""
 
+from dataclasses import replace
 from typing import Any
 
 from keepaway.api.options import PathLike
 from keepaway.api.requests import Request, requested
+from keepaway.core.errors import InputError
+from keepaway.core.workers import count_cores
 from keepaway.learning.users.learners import Learner
+from keepaway.runs.opening import can_spread
 from keepaway.runs.policy import prepare_policy
 from keepaway.runs.results import Run
 from keepaway.runs.runner import execute
@@ -24,5 +28,15 @@ def _play(command: str, options: dict[str, Any], **fixed: Any) -> Run:
     values, handling = requested(command, options)
     request = Request.of(values | fixed, handling)
     prepared = prepare_policy(request.settings, request.given)
+    context = request.context
+    if can_spread(request.settings, prepared.policy):
+        context = replace(
+            context, workers=1 if handling.watch else handling.workers or count_cores()
+        )
+    elif (handling.workers or 1) > 1:
+        raise InputError(
+            "workers would have no effect: real time, a learner, a source function, and a rule of"
+            " your own that is a class or is not compiled, all play one game"
+        )
     with request.folder() as folder:
-        return execute(prepared, folder, request.context)
+        return execute(prepared, folder, context)

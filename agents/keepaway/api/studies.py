@@ -15,10 +15,11 @@ from keepaway.backends.starting import compile_backend
 from keepaway.core.errors import DivergedError, InputError
 from keepaway.core.files import numbered, replacing
 from keepaway.reports.page import FILES, write_report
+from keepaway.reports.verdict import verdict
 from keepaway.runs.folder import DEFAULT_PARENT, REPORT, locked
 from keepaway.studies.experiment import Experiment, Yardsticks, read_experiment
 from keepaway.studies.gathering import gather
-from keepaway.studies.index import INDEX, TUNING, is_of_another_file, q_file, write_index
+from keepaway.studies.index import INDEX, TUNING, WEIGHTS, is_of_another_file, q_file, write_index
 from keepaway.studies.jobs import RowJobs
 from keepaway.studies.planning import plan_rows
 from keepaway.studies.statistics import study
@@ -123,7 +124,7 @@ def _prepare_backends(experiment: Experiment, rows: list[RowJobs], cache: TrialC
 def _set_report_aside(folder: Path) -> None:
     names = (folder / f"{_EARLIER}{number}" for number in itertools.count(1))
     (aside := next(path for path in names if not path.exists())).mkdir()
-    for name in (*FILES, INDEX):
+    for name in (*FILES, INDEX, TUNING, WEIGHTS):
         if (folder / name).exists():
             (folder / name).rename(aside / name)
     _log.info("The report on another experiment file is now in %s.", aside)
@@ -140,7 +141,13 @@ def report(paths: PathLike | Iterable[PathLike], **options: Any) -> Comparison:
         if names & FILES and not is_a_report:
             raise InputError(f"{folder} already holds results: choose another --out")
         places = [Path(path).expanduser() for path in listed]
-        return _report(places, handling, "Keepaway", folder, _REPORT_MARK)
+        return _report(
+            places,
+            handling,
+            ", ".join(place.resolve().name for place in places[:3]) + ", ..." * bool(places[3:]),
+            folder,
+            _REPORT_MARK,
+        )
 
 
 def _report(
@@ -150,4 +157,6 @@ def _report(
     studies = study(arms, handling, handling.span)
     if mark:
         (folder / mark).touch()
-    return Comparison(studies, write_report(studies, notes, title, folder, with_files=True), notes)
+    verdicts = list(map(verdict, studies))
+    page = write_report(title, studies, verdicts, folder, notes=notes)
+    return Comparison(studies, page, notes, verdicts)

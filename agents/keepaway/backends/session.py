@@ -9,7 +9,6 @@ from keepaway.core.archive import Arrays
 from keepaway.core.errors import InputError
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import desk_of
-from keepaway.player.learned_play import link_tactics
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -20,7 +19,6 @@ class Session(ABC):
     """A game in progress. Times are in cycles since the start of the run."""
 
     def __init__(self, agent: Agent, time: int) -> None:
-        link_tactics(agent)
         self.agent = agent
         self.time = time
         self.desk = desk_of(agent)
@@ -41,12 +39,28 @@ class Session(ABC):
     def frame(self) -> Frame | None:
         """The true state in the present cycle, if it can be had. Only for people to look at."""
 
+    def act(self) -> None:  # noqa: B027 (optional)
+        """Let the players act now, so that a server has work until the next `advance`."""
+
+    @property
+    def watched(self) -> "Session":
+        """The game that the frames are of, and on whose clock."""
+        return self
+
+    @property
+    def is_watched_mid_episode(self) -> bool:
+        """Only of several games: the latest ending was not that of the one that is watched."""
+        return False
+
     def stop_framing(self) -> None:  # noqa: B027 (optional)
         """No frames are needed for now."""
 
     def snapshot(self) -> Arrays:
         """The live arrays that hold all of the game, if this backend can stop in mid-episode."""
         return {}
+
+    def reload(self) -> None:  # noqa: B027 (optional)
+        """The arrays of the `snapshot` have been overwritten."""
 
     def close(self) -> None:  # noqa: B027 (optional)
         """Release every socket, process and container."""

@@ -1,6 +1,7 @@
 """The simulator and the players in one compiled loop: no sockets, no text."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,11 @@ from keepaway.core.archive import Arrays
 from keepaway.core.compiled import entry, specialise
 from keepaway.core.records import Integers, Record, allocate, as_array, view
 from keepaway.learning.agent import Agent
+from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import ALWAYS_HOLD
+from keepaway.player.learned_play import link_tactics
 from keepaway.player.thinking import Players, set_up_players, start_episode, think
-from keepaway.rcss.game import Game
+from keepaway.rcss.game import Game, Task
 from keepaway.rcss.logs.kwy import PLAYING, Episode
 from keepaway.rcss.logs.rcg import Frame
 from keepaway.simulator.physics import step
@@ -58,6 +62,12 @@ def play(
     return world.time, count, players.waiting
 
 
+@cache
+def _compiled_play() -> Callable[..., Any]:
+    agent = assemble(Policy(ALWAYS_HOLD), Task(3, 2), 0)
+    return specialise(play, allocate(Match), agent, np.zeros((1, 2), np.int64), 0, 0)
+
+
 class SimSession(Session):
     def __init__(self, game: Game, agent: Agent, seed: int, time: int = 0) -> None:
         matches = allocate(Match)
@@ -70,12 +80,12 @@ class SimSession(Session):
     def __setstate__(self, state: tuple[Agent, list[Match]]) -> None:
         """Views are made anew, since a copy of a view would be cut off from its array."""
         agent, self._matches = state
+        link_tactics(agent)
         self._match = view(self._matches)
         super().__init__(agent, int(self._match.world.time))
         self.waiting = bool(self._match.players.waiting)
         self._ended = np.zeros((_EPISODES_PER_CALL, 2), np.int64)
-        fixed = self._matches, agent, self._ended
-        self._play = partial(specialise(play, *fixed, 0, 0), *fixed)
+        self._play = partial(_compiled_play(), self._matches, agent, self._ended)
 
     def advance(self, until: int, episodes: int) -> list[Episode]:
         self.time, count, self.waiting = self._play(until, min(episodes, _EPISODES_PER_CALL))
@@ -84,6 +94,9 @@ class SimSession(Session):
     def frame(self) -> Frame:
         self.advance(self.time, 0)  # Places the players, if nothing has been played yet.
         return frame_of(self._match.world)
+
+    def reload(self) -> None:
+        self.time = int(self._match.world.time)
 
     def snapshot(self) -> Arrays:
         agent = self.agent

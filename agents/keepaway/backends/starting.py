@@ -1,9 +1,12 @@
 """Opening a session on any backend. Each is imported only when it is used."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend
 from keepaway.backends.network.server import Server
+from keepaway.backends.servers.real import RealServer
 from keepaway.backends.session import Session
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
@@ -22,50 +25,67 @@ def compile_backend(backend: Backend) -> None:
         compile_client()
 
 
-def open_session(
+def open_session(backend: Backend, game: Game, agent: Agent, seed: int, **options: Any) -> Session:
+    return open_sessions(backend, game, [agent], [seed], **options)[0]
+
+
+def open_sessions(
     backend: Backend,
     game: Game,
-    agent: Agent,
-    seed: int,
+    agents: Sequence[Agent],
+    seeds: Sequence[int],
     *,
     time: int = 0,
     real_time: bool = False,
     image: str = DEFAULT_IMAGE,
     open_ports: bool = False,
     logs: Path | None = None,
-) -> Session:
-    """A game that has been kicked off. A real server's logs go to `logs` when it closes."""
+) -> list[Session]:
+    """Games that have been kicked off. A real server's logs go to `logs` when it closes."""
     if backend == "sim":
         from keepaway.backends.sim import SimSession
 
-        return SimSession(game, agent, seed, time)
+        return [SimSession(game, *each, time) for each in zip(agents, seeds, strict=True)]
 
     from keepaway.backends.client.connections import Connections
     from keepaway.backends.client.udp_session import UdpSession, compile_client
 
-    compile_client()
-    link_tactics(agent)  # A server would not wait for the compiler.
-    server: Server
-    if backend == "mock":
-        from keepaway.backends.servers.mock import MockServer
+    def start(seed: int) -> Server:
+        if backend == "mock":
+            from keepaway.backends.servers.mock import MockServer
 
-        server = MockServer(game, seed + time, real_time=real_time)
-    else:
+            return MockServer(game, seed + time, real_time=real_time)
         from keepaway.backends.servers.docker import start_container
         from keepaway.backends.servers.rcssserver import start_server
 
+        server: RealServer
         if backend == "docker":
             server = start_container(game, image, real_time=real_time)
         else:
             server = start_server(game, real_time=real_time, open_ports=open_ports)
         server.logs = logs
+        return server
+
+    # A server waits for no player who has joined, so all that is slow comes first.
+    compile_client()
+    for agent in agents:
+        link_tactics(agent)
     sides: list[Side] = ["keepers"] * game.task.keepers
     sides += ["takers"] * game.task.takers
-    connections = Connections(server, sides, game.task)
+    idle: list[Server] = []
+    joined: list[Connections] = []
     try:
-        session = UdpSession(game, agent, time, connections, real_time=real_time)
-        connections.monitor.kick_off()
+        idle.extend(map(start, seeds))
+        while idle:
+            joined.append(Connections(idle.pop(0), sides, game.task))
+        sessions: list[Session] = [
+            UdpSession(game, agent, time, connections, real_time=real_time)
+            for agent, connections in zip(agents, joined, strict=True)
+        ]
+        for connections in joined:
+            connections.monitor.kick_off()
     except BaseException:
-        connections.close()
+        for close in [each.close for each in idle] + [each.close for each in joined]:
+            close()
         raise
-    return session
+    return sessions

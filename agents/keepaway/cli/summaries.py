@@ -4,7 +4,7 @@ from pathlib import Path
 
 from keepaway.api.outcomes import Comparison, Outcome
 from keepaway.cli.terminal import print_table
-from keepaway.reports.tables import caption, printable, readable_rows
+from keepaway.reports.tables import caption, facts_line, printable, readable_rows
 from keepaway.runs.results import Run
 from keepaway.searches.found import Found
 from keepaway.studies.statistics import Study
@@ -28,19 +28,21 @@ def summarise(result: Path | Run | Found | Outcome | Comparison) -> None:
 def _summarise_study(result: Outcome | Comparison) -> None:
     if isinstance(result, Outcome):
         _summarise_run(result.target)
-        if result.study:
-            _start_and_end(result.study)
+        if result.study and result.verdict:
+            _show_table(result.study, result.verdict)
     else:
-        for study in result.studies:
-            print(f"\n{printable(study.title)}")
-            print_table(readable_rows(study))
-            print(caption(study))
+        for study, verdict in zip(result.studies, result.verdicts, strict=True):
+            _show_table(study, verdict)
         if result.notes:
             print("", *map(printable, result.notes), sep="\n")
     if result.report:
         print(f"\nReport: {result.report}")
-    if isinstance(result, Outcome) and result.verdict:
-        print(f"\n{result.verdict}")
+
+
+def _show_table(study: Study, verdict: str) -> None:
+    print(f"\n{facts_line(study)}")
+    print_table(readable_rows(study))
+    print(f"{caption(study)}\n\n{verdict}")
 
 
 def _summarise_run(run: Run) -> None:
@@ -77,18 +79,3 @@ def _summarise_run(run: Run) -> None:
             f"{record['missed_cycles']:,} cycles were missed, with {record['restarts']} restarts."
         )
     print(f"Run folder: {run.folder}")
-
-
-def _start_and_end(study: Study) -> None:
-    rows = [
-        ["Hold time (s)", "Backend", f"First {study.window:.2g} h", f"Last {study.window:.2g} h"]
-    ]
-    for measures in study.measures:
-        name = "plain SARSA" if measures.arm.is_plain_sarsa else measures.arm.name
-        name = name.replace("hand", "hand-coded")
-        rows.append(
-            [name, measures.arm.backend, f"{measures.start.mean:.1f}", f"{measures.final.mean:.1f}"]
-        )
-    print()
-    print_table(rows)
-    print("Each row is one seed; keepaway compare gives intervals over many.")

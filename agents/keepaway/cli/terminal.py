@@ -100,7 +100,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 def _table(rows: Sequence[Sequence[str]]) -> Table:
     table = Table(box=None, pad_edge=False)
     for place, heading in enumerate(rows[0]):
-        table.add_column(Text(heading), justify="right" if place > 1 else "left", no_wrap=True)
+        table.add_column(Text(heading), justify="right" if place else "left", no_wrap=True)
     for row in rows[1:]:
         table.add_row(*map(Text, row))
     return table

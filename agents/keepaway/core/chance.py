@@ -16,8 +16,12 @@ class Chance(Record):
 
 
 def seed_chance(chance: Chance, *entropy: int) -> None:
-    """Different `entropy` gives unrelated streams, however alike the numbers are."""
-    chance.state = np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0]
+    chance.state = np.uint64(derived_seed(*entropy))
+
+
+def derived_seed(*entropy: int) -> int:
+    """Different `entropy` gives unrelated seeds, however alike the numbers are."""
+    return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Reading users' files within limits, and writing ours whole or not at all."""
 
 import gzip
+import io
 import itertools
 import json
 import os
@@ -8,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from keepaway.core.errors import InputError
 
@@ -34,15 +35,23 @@ def check_format(path: Path, found: object, newest: int) -> None:
 
 
 def read_text(path: Path, megabytes: int) -> str:
+    with open_text(path, megabytes) as file:
+        return file.read()
+
+
+@contextmanager
+def open_text(path: Path, megabytes: int) -> Iterator[TextIO]:
     """UTF-8 text, gzipped or not, with no byte order mark and plain line ends."""
     check_size(path, megabytes)
     try:
         with path.open("rb") as file:
             packed = file.peek(2).startswith(_GZIP_MAGIC)
             stream = gzip.open(file) if packed else file  # noqa: SIM115 (closed with `file`)
-            data = stream.read(megabytes * MEGABYTE + 1)
-        check_size(path, megabytes, len(data))
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+            if packed:
+                check_size(path, megabytes, stream.seek(megabytes * MEGABYTE + 1))
+                stream.seek(0)
+            with io.TextIOWrapper(stream, "utf-8-sig") as text:
+                yield text
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:

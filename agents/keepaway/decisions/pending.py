@@ -31,7 +31,10 @@ class Decision(Record):
     team_reward: int  # The cycles since anyone's last decision of this kind.
     action: int
     state: Annotated[list[float], MAX_VARIABLES]
+    spot: complex  # Where a positioning decision sends the keeper.
     # What the passing policy saw in it:
+    mates: Annotated[list[int], MAX_SIDE]  # Players, nearest first.
+    takers: Annotated[list[int], MAX_SIDE]
     reason: int
     instance: int  # The one that advised, or NO_INSTANCE.
     valued_actions: int

@@ -81,6 +81,10 @@ def answer_passing(agent: Agent, decision: Decision, scene: Scene) -> None:
     layout = fill_state(decision.state, scene, own.everyone)
     decision.variables, decision.valued_actions = layout.variables, 0
     decision.reason, decision.instance = BY_POLICY, NO_INSTANCE
+    for rank in range(scene.mate_count):
+        decision.mates[rank] = scene.mates[rank].player
+    for rank in range(scene.taker_count):
+        decision.takers[rank] = scene.takers[rank].player
     if policy == LEARNED:
         _choose_and_learn(agent, decision, scene)
     elif policy != IN_PYTHON:

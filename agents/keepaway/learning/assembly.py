@@ -73,7 +73,9 @@ def assemble(policy: Policy, task: Task, seed: int, time: int = 0) -> Agent:
 
     layers, advisor = policy.q.layers if policy.q else (), policy.advisor
     q = lay_out(layers, 1, policy.q.actions if policy.q else task.keepers)
-    actions = advisor.target_actions if advisor else np.zeros((0, 0), np.int64)
+    actions = np.zeros((0, 0), np.int64)
+    if advisor:
+        actions = np.array([instance.actions for instance in advisor.instances])
     source = lay_out(advisor.layers if advisor else (), *actions.shape)
     _, rows, cells = q.table.shape
     keepers = task.keepers if rates.trace_decay else 0

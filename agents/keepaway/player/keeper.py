@@ -1,7 +1,7 @@
 """What a keeper does in each situation."""
 
 from keepaway.core.compiled import kernel
-from keepaway.decisions.pending import HOLD
+from keepaway.decisions.pending import HOLD, Decision
 from keepaway.decisions.rewards import PASSING, POSITIONING
 from keepaway.decisions.scene import Scene, add_to_scene, begin_scene, measure_scene
 from keepaway.learning.methods import LEARNED
@@ -50,15 +50,14 @@ def describe(scene: Scene, mind: Mind, rules: Rules) -> None:
         if index != belief.index:
             add_to_scene(scene, index, belief.players[index].pos, index < rules.keepers)
     measure_scene(scene)
-    for rank in range(scene.mate_count):
-        mind.mates[rank] = scene.mates[rank].player
 
 
 @kernel
-def keep(command: Command, mind: Mind, rules: Rules, tactics: Tactics, action: int) -> None:
-    belief, prepared = mind.belief, mind.receiver != NOBODY
+def keep(command: Command, mind: Mind, rules: Rules, tactics: Tactics, decision: Decision) -> None:
+    """`decision` is stale, unless the keeper is `deciding`."""
+    belief, prepared, action = mind.belief, mind.receiver != NOBODY, decision.action
     passes = mind.deciding == PASSING and action != HOLD
-    receiver = mind.mates[action - 1] if passes else mind.receiver
+    receiver = decision.mates[action - 1] if passes else mind.receiver
     mind.has_spot, mind.receiver = mind.duty == OFF_BALL, NOBODY
     if mind.duty == INTERCEPT:
         intercept(command, belief, mind.velocity)
@@ -67,6 +66,7 @@ def keep(command: Command, mind: Mind, rules: Rules, tactics: Tactics, action: i
             mind.spot = grid_point(action, mind.meeting, rules, tactics)
         elif mind.deciding == POSITIONING:
             mind.spot = spot_at(action, rules.half_length, rules.half_width)
+        decision.spot = mind.spot
         go_to(command, belief, mind.spot, adjusted(tactics, NEAR_ENOUGH))
     elif receiver == NOBODY:
         hold(command, belief, rules.keepers, rules.players)

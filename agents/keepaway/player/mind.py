@@ -1,13 +1,10 @@
 """What a player carries from one cycle to the next, and from a decision to its action."""
 
-from typing import Annotated
-
 from keepaway.core.compiled import kernel
 from keepaway.core.geometry import squared
 from keepaway.core.records import Record
 from keepaway.player.belief import UNSEEN, Belief
 from keepaway.player.kicking import can_kick
-from keepaway.rcss.game import MAX_SIDE
 from keepaway.rcss.rules import Rules
 
 NOBODY = NO_DECISION = -1
@@ -21,7 +18,6 @@ class Mind(Record):
     velocity: complex  # At which the ball is expected to roll on.
     holder: int  # The keeper who reaches it first,
     meeting: complex  # and where.
-    mates: Annotated[list[int], MAX_SIDE]  # Nearest first, at a passing decision.
     receiver: int  # Of the pass that is being set up, or NOBODY.
     has_spot: bool
     spot: complex  # Where it is getting open.

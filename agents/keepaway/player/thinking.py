@@ -138,14 +138,14 @@ def _answer_off_ball(
 def _act(players: Players, member: int, agent: Agent, clock: int) -> None:
     command, mind, rules = players.commands[member], players.minds[member], players.rules
     belief, tactics = mind.belief, _tactics(agent, mind, rules)
-    action = agent.records[0].decisions.by_player[belief.index].action  # Stale, unless `deciding`.
+    decision = agent.records[0].decisions.by_player[belief.index]
     command.kind = WAIT
     if mind.duty == SEARCH:
         search(command, belief, rules)
     elif belief.index < rules.keepers:
-        keep(command, mind, rules, tactics, action)
+        keep(command, mind, rules, tactics, decision)
     else:
-        take(command, mind, rules, tactics, action)
+        take(command, mind, rules, tactics, decision.action)
     if not rules.exact:
         keep_rhythm(command, belief, command.view_width == NARROW, clock)
         if rules.visible_angle < 360.0:

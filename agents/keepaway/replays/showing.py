@@ -1,20 +1,18 @@
 """Showing a game log: in an installed viewer, as one page, or as a GIF."""
 
-import json
 import logging
 import subprocess
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from keepaway.backends.programs import find_log_viewer
 from keepaway.core.errors import InputError
 from keepaway.core.files import MEGABYTE, write_text
-from keepaway.rcss.logs.rcg import MAX_MEGABYTES, Clip, Frame, Replay, read_rcg
-from keepaway.replays.animation import write_gif
+from keepaway.rcss.logs.rcg import MAX_MEGABYTES, Clip, GameLog
+from keepaway.replays.animation import MAX_FRAMES, write_gif
+from keepaway.replays.packing import PackedEpisode
+from keepaway.replays.page import describe_run, episode_log_of, replay_page
 from keepaway.runs.folder import REPLAY, replay_files
-
-_TEMPLATE = Path(__file__).with_name("replay.html")
 
 _log = logging.getLogger(__name__)
 
@@ -24,10 +22,7 @@ def show_replay(
 ) -> list[Path]:
     """Return the files written. A run folder's logs are shown as one."""
     logs = (replay_files(path) or [path / REPLAY]) if path.is_dir() else [path]
-    replay = _read_all(logs, episode, path)
-    if not (html or gif or out or episode is not None) and all(
-        _open_viewer(log, replay.version) for log in logs
-    ):
+    if not (html or gif or out or episode is not None) and all(map(_open_viewer, logs)):
         return []
     gif = gif or (out is not None and out.suffix == ".gif")
     suffixes = [".gif"] * gif + [".html"] * (html or not gif)
@@ -35,30 +30,36 @@ def show_replay(
         raise InputError(f"--out should be a {' or '.join(suffixes)} file in a folder that exists")
     stem = out.with_suffix("") if out else _default_stem(path, episode)
     written = [stem.with_name(stem.name + suffix) for suffix in suffixes]
+    log, episodes, last = _read_all(logs, episode, path)
     for target in written:
         if target.suffix == ".gif":
-            write_gif(replay.field, replay.clips[-1], target)
+            write_gif(log.field, last, target)
         else:
-            write_text(target, _page(replay, str(path)))
+            write_text(target, replay_page(*describe_run(logs[0]), log, episodes))
     return written
 
 
-def _read_all(logs: list[Path], episode: int | None, path: Path) -> Replay:
-    size = sum(log.stat().st_size for log in logs[1:])
+def _read_all(
+    paths: list[Path], episode: int | None, asked: Path
+) -> tuple[GameLog, list[PackedEpisode], Clip]:
+    """The last log, the chosen episodes, and the start of the last of those."""
+    size = sum(path.stat().st_size for path in paths[1:])
     if episode is None and size > MAX_MEGABYTES * MEGABYTE:
-        raise InputError(f"{path}: its logs pass {MAX_MEGABYTES} MB: name one, or an --episode")
-    clips: list[Clip] = []
-    numbers: list[int] = []
-    for log in logs:
-        replay = read_rcg(log)
-        if replay.damaged_frames:
-            _log.warning("%s: damaged frames left out: %d.", log, replay.damaged_frames)
-        numbers += [clip.number for clip in replay.clips]
-        clips += [clip for clip in replay.clips if episode in (None, clip.number)]
-    if not clips:
+        raise InputError(f"{asked}: its logs pass {MAX_MEGABYTES} MB: name one, or an --episode")
+    episodes, numbers, rows = [], [], episode_log_of(paths[0])
+    for path in paths:
+        log = GameLog(path)
+        for clip in log.clips():
+            numbers.append(clip.number)
+            if episode in (None, clip.number):
+                episodes.append(PackedEpisode.of(clip, log.field, rows))
+                last = replace(clip, frames=clip.frames[:MAX_FRAMES], notes=[])
+        if log.damaged_frames:
+            _log.warning("%s: damaged frames left out: %d.", path, log.damaged_frames)
+    if not episodes:
         listed = ", ".join(map(str, numbers[:12])) + ", ..." * (len(numbers) > 12)
-        raise InputError(f"{path} has no episode {episode}: it has {listed}")
-    return replace(replay, clips=clips)
+        raise InputError(f"{asked} has no episode {episode}: it has {listed}")
+    return log, episodes, last
 
 
 def _default_stem(path: Path, episode: int | None) -> Path:
@@ -72,40 +73,12 @@ def _default_stem(path: Path, episode: int | None) -> Path:
     return log.with_name(name)
 
 
-def _open_viewer(log: Path, version: int) -> bool:
-    if not (viewer := find_log_viewer(version)):
+def _open_viewer(path: Path) -> bool:
+    log = GameLog(path)
+    next(log.clips())
+    if not (viewer := find_log_viewer(log.version)):
         return False
-    shown = subprocess.run([viewer, log.absolute()], capture_output=True).returncode == 0
+    shown = subprocess.run([viewer, path.absolute()], capture_output=True).returncode == 0
     if not shown:
         _log.warning("%s could not show it; is there a display?", viewer)
     return shown
-
-
-def _page(replay: Replay, title: str) -> str:
-    data = {
-        "title": title,
-        "field": [replay.field.length, replay.field.width],
-        "teams": replay.teams,
-        "episodes": [
-            {
-                "number": clip.number,
-                "frames": list(map(_frame, clip.frames)),
-                "decisions": {time: made._asdict() for time, made in clip.decisions.items()},
-            }
-            for clip in replay.clips
-        ],
-    }
-    # With no "<" in it, no name can end the script element that holds it.
-    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return _TEMPLATE.read_text("utf-8").replace("{{replay}}", text)
-
-
-def _frame(frame: Frame) -> list[Any]:
-    sides = (
-        [
-            [number, round(pose.pos.real, 2), round(pose.pos.imag, 2), round(pose.body)]
-            for number, pose in side.items()
-        ]
-        for side in (frame.keepers, frame.takers)
-    )
-    return [frame.time, round(frame.ball.pos.real, 2), round(frame.ball.pos.imag, 2), *sides]

@@ -1,28 +1,32 @@
-"""A study's plots: learning curves, advice rates, and the spread of hold times."""
+"""Charts as vector figures."""
 
 import io
-import math
+import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import PercentFormatter
 
-from keepaway.core.records import Floats
-from keepaway.reports.tables import printable
-from keepaway.studies.intervals import Band
-from keepaway.studies.measures import Measures
-from keepaway.studies.statistics import Study
+from keepaway.reports.charts import Chart, Look
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#8C6D31")
-_BASELINE = "#333333"
-_DASHES = ("-", "--", ":", "-.")
+_FEW_LINES = 12
+_LABEL_LETTERS = 52
+# For Chinese, Japanese and Korean, if the machine has one. An SVG uses its reader's fonts.
+_WIDER_FONTS = (
+    "Noto Sans CJK JP",
+    "Hiragino Sans",
+    "Arial Unicode MS",
+    "IPAGothic",
+    "Droid Sans Fallback",
+)
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # Names are users' text.
     "axes.spines.top": False,
@@ -31,165 +35,74 @@ _STYLE: dict[Any, Any] = {
     "grid.alpha": 0.25,
     "legend.frameon": False,
     "svg.hashsalt": "keepaway",
+    "svg.fonttype": "none",
 }
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    with mpl.rc_context(_STYLE | {"font.family": _fonts()}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
-def draw(study: Study) -> dict[str, Figure]:
-    """The figures that the study has data for, by name."""
-    with styled():
-        figures = {"curves": _curves(study)}
-        if tested := [measures for measures in study.measures if measures.frozen]:
-            figures["frozen"] = _frozen(study, tested)
-        if advised := [measures for measures in study.measures if measures.advice.mean.any()]:
-            figures["advice"] = _advice(study, advised)
-        return figures | {"holds": _holds(study)}
+@cache
+def _fonts() -> list[str]:
+    installed = set(fontManager.get_font_names())
+    return ["DejaVu Sans", *[name for name in _WIDER_FONTS if name in installed][:1], "sans-serif"]
 
 
 def render(figure: Figure, kind: str) -> bytes:
     with styled():
-        image = io.BytesIO()
-        figure.savefig(
-            image, format=kind, metadata={"Date" if kind == "svg" else "CreationDate": None}
-        )
+        image, undated = io.BytesIO(), {"Date" if kind == "svg" else "CreationDate": None}
+        figure.savefig(image, format=kind, metadata=undated, bbox_inches="tight")
         return image.getvalue()
 
 
-def _look(study: Study, measures: Measures) -> dict[str, Any]:
-    """A method looks the same in every panel."""
-    baseline = study.baseline and study.baseline.name
-    if measures.arm.name == baseline:
-        return {"color": _BASELINE, "linestyle": "-"}
-    names = [name for name in dict.fromkeys(m.arm.name for m in study.measures) if name != baseline]
-    return line_look(names.index(measures.arm.name))
+def pen_of(look: Look) -> dict[str, Any]:
+    return {"color": look.colour, "linestyle": (0, look.dashes) if look.dashes else "-"}
 
 
-def line_look(number: int) -> dict[str, Any]:
-    dash, colour = divmod(number, len(_COLOURS))
-    return {"color": _COLOURS[colour], "linestyle": _DASHES[dash % len(_DASHES)]}
-
-
-def _panels(
-    study: Study, shown: list[Measures], y_label: str
-) -> tuple[Figure, list[tuple[Axes, list[Measures]]]]:
-    """One panel for each source length. Arms with no source stand in all of them."""
-    lengths = sorted({m.arm.source_hours for m in shown if m.arm.source_hours})
-    columns = max(1, min(3, len(lengths)))
-    rows = max(1, math.ceil(len(lengths) / columns))
-    figure = Figure((4.4 + 3.4 * columns, 0.6 + 3.6 * rows), layout="constrained")
-    grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
-    panels = []
-    for axes, hours in zip(grid.flat, lengths or [0.0], strict=False):
-        axes.set_title(
-            study.task + (f" after {hours:.3g} h in the source" if hours else ""), loc="left"
+def draw(chart: Chart, title: str, labels: Sequence[str], looks: Sequence[Look]) -> Figure:
+    """The legend hangs below, so that the plot keeps its size however many rows there are."""
+    is_crowded = len(chart.lines) > _FEW_LINES
+    with styled():
+        figure = Figure((11, 6.5) if is_crowded else (8, 4.4))
+        axes = figure.subplots()
+        _frame(axes, chart, title)
+        for row, x, mean, low, high in chart.lines:
+            if low is not None and high is not None and not is_crowded:
+                axes.fill_between(x, low, high, color=looks[row].colour, alpha=0.18, linewidth=0)
+            label = textwrap.fill(
+                f"{row + 1}  {labels[row]}", _LABEL_LETTERS, subsequent_indent="    "
+            )
+            axes.plot(
+                x, mean, linewidth=0.9 if is_crowded else 1.5, label=label, **pen_of(looks[row])
+            )
+            if is_crowded:  # Staggered, so that fewer cover one another.
+                place = round((len(x) - 1) * (1 - row % 10 / 20))
+                axes.text(x[place], mean[place], str(row + 1), color=looks[row].colour, size=7)
+        if chart.threshold:
+            axes.axhline(
+                chart.threshold, color="#777777", linestyle=":", linewidth=1, label="threshold"
+            )
+        axes.legend(
+            loc="upper left",
+            bbox_to_anchor=(0, -0.1 if is_crowded else -0.15),
+            ncols=3 if is_crowded else 2,
+            fontsize="x-small" if is_crowded else "medium",
         )
-        axes.set_xlabel("Simulator hours in the target task" if hours else "Simulator hours")
-        panels.append(
-            (axes, [m for m in shown if not m.arm.source_hours or m.arm.source_hours == hours])
-        )
-    for axes in grid.flat[len(panels) :]:
-        axes.remove()
-    for axes in grid[:, 0]:
-        axes.set_ylabel(y_label)
-    return figure, panels
-
-
-def _plot_band(
-    axes: Axes, study: Study, measures: Measures, hours: Floats, band: Band, legend: dict[str, Any]
-) -> None:
-    look = _look(study, measures)
-    axes.fill_between(hours, band.low, band.high, color=look["color"], alpha=0.18, linewidth=0)
-    (line,) = axes.plot(hours, band.mean, linewidth=1.4, **look)
-    legend[_label(study, measures)] = line
-
-
-def _label(study: Study, measures: Measures) -> str:
-    mixed = len({other.arm.backend for other in study.measures}) > 1
-    return printable(measures.arm.name)[:48] + (
-        f" on {printable(measures.arm.backend)}" if mixed else ""
-    )
-
-
-def _finish(figure: Figure, legend: dict[str, Any]) -> Figure:
-    figure.axes[0].set_xlim(left=0)
-    size = "medium" if len(legend) <= 16 else "xx-small"
-    figure.legend(
-        legend.values(),
-        legend,
-        loc="outside right center",
-        fontsize=size,
-        ncols=1 + len(legend) // 32,
-    )
     return figure
 
 
-def _curves(study: Study) -> Figure:
-    figure, panels = _panels(study, study.measures, "Hold time (s)")
-    legend: dict[str, Any] = {}
-    for axes, shown in panels:
-        for measures in shown:
-            _plot_band(axes, study, measures, measures.hours, measures.levels, legend)
-    if not study.is_frozen:
-        _mark_threshold(figure, study, legend)
-    return _finish(figure, legend)
-
-
-def _frozen(study: Study, tested: list[Measures]) -> Figure:
-    """Time runs by its square root, since the tests begin densely."""
-    figure, panels = _panels(study, tested, "Frozen hold time (s)")
-    legend: dict[str, Any] = {}
-    for axes, shown in panels:
+def _frame(axes: Axes, chart: Chart, title: str) -> None:
+    axes.set_title(title, loc="left")
+    if chart.is_by_root:
         axes.set_xscale("function", functions=(lambda hours: np.sqrt(np.abs(hours)), np.square))
-        axes.set_xticks([float(f"{study.hours * (step / 5) ** 2:.1g}") for step in range(6)])
-        axes.xaxis.set_major_formatter("{x:g}")
-        for measures in shown:
-            assert measures.frozen and measures.frozen_hours is not None
-            _plot_band(axes, study, measures, measures.frozen_hours, measures.frozen, legend)
-        axes.set_xlim(0, study.hours)
-    if study.is_frozen:
-        _mark_threshold(figure, study, legend)
-    return _finish(figure, legend)
-
-
-def _mark_threshold(figure: Figure, study: Study, legend: dict[str, Any]) -> None:
-    for axes in figure.axes if study.threshold else ():
-        line = axes.axhline(study.threshold or 0, color="#777777", linestyle=":", linewidth=1)
-        legend["threshold"] = line
-
-
-def _advice(study: Study, advised: list[Measures]) -> Figure:
-    figure, panels = _panels(study, advised, "Decisions that followed advice")
-    legend: dict[str, Any] = {}
-    for axes, shown in panels:
+    axes.set(
+        xlabel=chart.x_label, ylabel=chart.y_label, xticks=chart.x_ticks, xlim=(0, chart.x_end)
+    )
+    axes.xaxis.set_major_formatter("{x:g}")
+    if chart.is_share:
         axes.set_ylim(0, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        for measures in shown:
-            _plot_band(axes, study, measures, measures.hours, measures.advice, legend)
-    return _finish(figure, legend)
-
-
-def _holds(study: Study) -> Figure:
-    samples = [
-        np.concatenate([trial.last_holds(study.hours, study.window) for trial in m.arm.trials])
-        for m in study.measures
-    ]
-    longest = np.percentile(np.concatenate([[1.0], *samples]), 98)
-    width = math.ceil(longest / 4) / 10  # A whole number of cycles, or the bars would alias.
-    edges = np.arange(0.05, longest + width, width)
-    figure, panels = _panels(study, study.measures, "Share of episodes")
-    legend: dict[str, Any] = {}
-    for axes, shown in panels:
-        axes.set_xlabel(f"Hold time in the last {study.window:.3g} h (s)")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        for measures, holds in zip(study.measures, samples, strict=True):
-            if any(measures is other for other in shown):
-                shares = np.histogram(holds, edges)[0] / max(1, len(holds))
-                look = _look(study, measures)
-                legend[_label(study, measures)] = axes.stairs(shares, edges, linewidth=1.3, **look)
-    return _finish(figure, legend)

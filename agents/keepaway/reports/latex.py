@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from keepaway.reports.tables import caption, printable, readable_rows
+from keepaway.reports.tables import caption, facts_line, meanings_line, printable, readable_rows
 from keepaway.studies.statistics import Study
 
 _ESCAPES = str.maketrans(
@@ -32,9 +32,10 @@ def as_latex(studies: Sequence[Study]) -> str:
 def _table(study: Study) -> str:
     cells = readable_rows(study)
     headings, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in cells)
+    words = f"{facts_line(study)} {meanings_line(study)} {caption(study)}"
     lines = [
         r"\begin{table}",
-        rf"\caption{{{_escaped(study.title)}. {_escaped(caption(study))}}}",
+        rf"\caption{{{_escaped(words)}}}",
         r"\resizebox{\linewidth}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * (len(cells[0]) - 1)}}}",
         r"\toprule",

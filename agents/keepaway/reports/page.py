@@ -3,105 +3,135 @@
 import base64
 import re
 from collections import Counter
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from keepaway.core.files import replacing, write_text
+from keepaway.pages.rendering import render_page
+from keepaway.reports.charts import CHARTS, Chart, charts, labels, looks
 from keepaway.reports.figures import draw, render
 from keepaway.reports.latex import as_latex
-from keepaway.reports.tables import as_json, caption, printable, readable_rows, results_csv
+from keepaway.reports.results import as_json, results_csv
+from keepaway.reports.tables import best_of, caption, facts, printable, table
 from keepaway.reports.tidy import curves_csv, tests_csv, trials_csv
 from keepaway.runs.folder import REPORT
 from keepaway.studies.statistics import Study
 
 _FIGURE_FOLDER = "figures"
-_WRITERS = {
-    "results.csv": results_csv,
+_FIGURE_FILE = re.compile(rf"(\d+v\d+|Keepaway)(-\d+)?-({'|'.join(CHARTS)})\.(svg|pdf)")
+# The page holds the first, so that it can be passed on alone. The others may be large.
+_HELD = {"results.csv": results_csv, "results.tex": as_latex}
+_BESIDE = {
     "results.json": as_json,
-    "results.tex": as_latex,
     "trials.csv": trials_csv,
     "curves.csv": curves_csv,
     "tests.csv": tests_csv,
 }
-FILES = {REPORT, _FIGURE_FOLDER, *_WRITERS}
-
-_FIGURES = {
-    "curves": "Hold time while learning. Bands are 95% bootstrap intervals over seeds.",
-    "frozen": "Hold time in frozen tests, with no learning or exploring.",
-    "advice": "How often advice was followed.",
-    "holds": "How long single episodes lasted at the end. The longest 2% lie beyond the axis.",
+_MEDIA = {
+    ".csv": "text/csv",
+    ".tex": "text/plain",
+    ".svg": "image/svg+xml",
+    ".pdf": "application/pdf",
 }
-_FIGURE_FILE = re.compile(rf"(\d+v\d+|Keepaway)(-\d+)?-({'|'.join(_FIGURES)})\.(svg|pdf)")
-_STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 1240px; margin: 2em auto;
-  padding: 0 1em }
-.rows { overflow-x: auto }
-table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
-th, td { padding: .3em .6em; text-align: right; border-bottom: 1px solid #ddd }
-td { white-space: nowrap }
-th:first-child, td:first-child { text-align: left }
-figure { margin: 2em 0 }
-img { max-width: 100% }
-p, figcaption, small { color: #555 }
-"""
+FILES = {REPORT, _FIGURE_FOLDER, *_HELD, *_BESIDE}
+
+
+class _Link(NamedTuple):
+    name: str
+    address: str
 
 
 def write_report(
-    studies: Sequence[Study], notes: Sequence[str], title: str, folder: Path, *, with_files: bool
+    title: str,
+    studies: Sequence[Study],
+    verdicts: Sequence[str],
+    folder: Path,
+    *,
+    notes: Sequence[str] = (),
+    replays: Mapping[str, str] = {},
 ) -> Path:
-    """`with_files` adds the measures as CSV, JSON and LaTeX, and each figure as SVG and PDF."""
-    body = [f"<h1>{escape(title)}</h1>", *(f"<p>{escape(printable(note))}</p>" for note in notes)]
-    tables_of_task, figures = Counter[str](), set[str]()
-    for study in studies:
+    """`replays` are pages to show within this one, by their titles."""
+    for path in (folder / _FIGURE_FOLDER).glob("*"):
+        if _FIGURE_FILE.fullmatch(path.name):  # Those of an earlier report would mislead.
+            path.unlink()
+    tables_of_task, sections = Counter[str](), []
+    for study, verdict in zip(studies, verdicts, strict=True):
         tables_of_task[study.task] += 1
         number = tables_of_task[study.task]
-        body += [
-            f"<h2>{escape(printable(study.title))}</h2>",
-            _table(study),
-            f"<p>{escape(caption(study))}</p>",
-        ]
-        for name, figure in draw(study).items():
-            svg = render(figure, "svg")
-            body.append(
-                f'<figure><img alt="{_FIGURES[name]}"'
-                f' src="data:image/svg+xml;base64,{base64.b64encode(svg).decode()}">'
-                f"<figcaption>{_FIGURES[name]}</figcaption></figure>"
-            )
-            if with_files:
-                stem = re.sub(r"\W", "_", study.task) + f"-{number}" * (number > 1) + f"-{name}"
-                figures.add(stem)
-                _save(folder / _FIGURE_FOLDER / f"{stem}.svg", svg)
-                _save(folder / _FIGURE_FOLDER / f"{stem}.pdf", render(figure, "pdf"))
-    if with_files:
-        # Those of an earlier report would mislead.
-        for path in (folder / _FIGURE_FOLDER).glob("*"):
-            if _FIGURE_FILE.fullmatch(path.name) and path.stem not in figures:
-                path.unlink()
-        for name, writer in _WRITERS.items():
-            write_text(folder / name, writer(studies))
-    head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
-    write_text(
-        folder / REPORT, "\n".join(['<!doctype html><html lang="en">', head, *body, "</html>\n"])
+        stem = re.sub(r"\W", "_", study.task) + f"-{number}" * (number > 1)
+        sections.append(_section(study, folder / _FIGURE_FOLDER / stem) | {"verdict": verdict})
+    for name, writer in _BESIDE.items():
+        write_text(folder / name, writer(studies))
+    held = [
+        _saved(folder / name, writer(studies).encode(errors="backslashreplace"))
+        for name, writer in _HELD.items()
+    ]
+    page = render_page(
+        "report",
+        title=printable(title),
+        sections=sections,
+        tables=held,
+        beside=_BESIDE,
+        notes=list(map(printable, notes)),
+        replays=replays,
     )
+    write_text(folder / REPORT, page)
     return folder / REPORT
 
 
-def _save(path: Path, data: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
+def _section(study: Study, figures: Path) -> dict[str, Any]:
+    columns, shown, pens = table(study), charts(study), looks(study)
+    rows: list[dict[str, Any]] = [
+        {"cells": cells, "look": None, "marks": []} for cells in zip(*columns.values(), strict=True)
+    ]
+    best = best_of(study.measures) if study.measures[1:] else None
+    for row, measures, look in zip(rows, study.measures, pens, strict=False):
+        marks = ["★ best"] * (measures is best) + ["baseline"] * (measures.arm is study.baseline)
+        row |= {"look": look, "marks": marks}
+    return {
+        "facts": facts(study),
+        "columns": list(columns),
+        "rows": rows,
+        "caption": "The best row has the most area under its curve. " * bool(best) + caption(study),
+        "charts": shown,
+        "figures": save_figures(study, shown, figures),
+        "plotted": {
+            "rows": [
+                look._asdict() | {"name": label}
+                for look, label in zip(pens, labels(study), strict=True)
+            ],
+            "charts": list(map(_plain, shown)),
+        },
+    }
+
+
+def _plain(chart: Chart) -> dict[str, Any]:
+    lines = [
+        {"row": row}
+        | {
+            name: values.round(4 if name == "x" else 3).tolist()
+            for name, values in zip(("x", "mean", "low", "high"), columns, strict=True)
+            if values is not None
+        }
+        for row, *columns in chart.lines
+    ]
+    return vars(chart) | {"lines": lines, "caption": chart.caption, "x_ticks": chart.x_ticks}
+
+
+def save_figures(study: Study, shown: list[Chart], stem: Path) -> dict[str, list[_Link]]:
+    stem.parent.mkdir(exist_ok=True)
+    links = {}
+    for chart in shown:
+        figure = draw(chart, study.task, labels(study), looks(study))
+        links[chart.title] = [
+            _saved(stem.with_name(f"{stem.name}-{chart.name}.{kind}"), render(figure, kind))
+            for kind in ("svg", "pdf")
+        ]
+    return links
+
+
+def _saved(path: Path, data: bytes) -> _Link:
     with replacing(path) as file:
         file.write(data)
-
-
-def _stacked(cell: str) -> str:
-    """With its interval underneath, so that the table fits the page."""
-    return re.sub(r" (\[[-\d., ]+\])$", r"<br><small>\1</small>", escape(cell))
-
-
-def _table(study: Study) -> str:
-    rows = (
-        "".join(f"<{tag}>{_stacked(cell)}</{tag}>" for cell in row)
-        for place, row in enumerate(readable_rows(study))
-        for tag in ["td" if place else "th"]
-    )
-    return f'<div class="rows"><table>{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'
+    return _Link(path.name, f"data:{_MEDIA[path.suffix]};base64,{base64.b64encode(data).decode()}")

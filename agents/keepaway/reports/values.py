@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from keepaway.core.records import Floats
 from keepaway.learning.tables.value_function import ValueFunction
-from keepaway.reports.figures import line_look, styled
+from keepaway.reports.charts import look_of
+from keepaway.reports.figures import pen_of, styled
 from keepaway.reports.tables import printable
 
 _POINTS = 120
@@ -26,7 +27,7 @@ def draw_values(q: ValueFunction, states: Floats, name: str) -> Figure:
             axes, varied = grid.flat[variable], np.tile(middle, (_POINTS, 1))
             varied[:, variable] = np.linspace(low[variable], high[variable], _POINTS)
             for action, values in enumerate(q.values(varied).T):
-                axes.plot(varied[:, variable], values, linewidth=1.3, **line_look(action))
+                axes.plot(varied[:, variable], values, linewidth=1.3, **pen_of(look_of(action)))
             axes.set_xlabel(f"{label} ({'m' if variable < task.layout.angles else '°'})")
         for axes in grid.flat[task.variables :]:
             axes.remove()

@@ -12,6 +12,7 @@ from typing import BinaryIO
 from keepaway.core.errors import InputError
 from keepaway.core.files import draft_of, naming, numbered
 
+FORMAT = 2
 EPISODES = "episodes.kwy"
 DECISIONS = "decisions.csv"
 FROZEN = "frozen.csv"
@@ -29,6 +30,10 @@ _REPLAY_NAME = re.compile(r"replay(?:-(\d+))?\.rcg(?:\.gz)?")
 
 def replay_name(number: int) -> str:
     return REPLAY if number == 1 else f"replay-{number}.rcg"
+
+
+def is_replay_name(name: str) -> bool:
+    return bool(_REPLAY_NAME.fullmatch(name))
 
 
 def replay_files(folder: Path) -> list[Path]:
@@ -113,7 +118,7 @@ class Journals:
             if path.name in sizes:
                 os.truncate(path, min(sizes[path.name], path.stat().st_size))
             elif path.name in (EPISODES, DECISIONS, FROZEN) or (
-                path.suffix == ".rcg" and _REPLAY_NAME.fullmatch(path.name)
+                path.suffix == ".rcg" and is_replay_name(path.name)
             ):
                 path.unlink()
 

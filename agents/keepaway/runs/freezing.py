@@ -4,10 +4,9 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from keepaway.backends.playing_out import play_out
 from keepaway.core.archive import Arrays
+from keepaway.core.chance import derived_seed
 from keepaway.learning.assembly import Policy, Rates, learned
 from keepaway.learning.linking import Link
 from keepaway.rcss.game import CYCLES_PER_HOUR
@@ -59,7 +58,6 @@ class FrozenTests:
         cycles = round(settings.frozen_hours * CYCLES_PER_HOUR)
         while self._waiting:
             time, policy, memory = self._waiting.pop(0)
-            seeds = np.random.SeedSequence((settings.seed, _TEST_STREAM, time))
-            seed = int(seeds.generate_state(1, np.uint64)[0])
+            seed = derived_seed(settings.seed, _TEST_STREAM, time)
             episodes = len(play_out(settings.game, policy, seed, cycles, memory).ends)
             self._journals.append(FROZEN, f"{time},{cycles},{episodes}\n", FROZEN_HEADER)

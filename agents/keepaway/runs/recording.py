@@ -3,13 +3,13 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from keepaway.decisions.desk import DecisionDesk
-from keepaway.decisions.pending import BY_ADVICE, REASONS
-from keepaway.decisions.rewards import PASSING
+from keepaway.backends.session import Session
 from keepaway.rcss.logs import rcg
 from keepaway.runs.checkpoint import Progress
 from keepaway.runs.folder import Journals, replay_name
-from keepaway.runs.settings import FOREVER, Settings
+from keepaway.runs.noting import notes_at
+from keepaway.runs.policy import PreparedPolicy
+from keepaway.runs.settings import FOREVER
 from keepaway.runs.typed import episode_ranges
 
 _AT_EACH_END = 3
@@ -22,10 +22,13 @@ class _Take:
     number: int
     start: int
     frames: list[str] = field(default_factory=list)
+    clock_lead: int = 0  # Of the run's over the game's.
 
 
 class Recorder:
-    def __init__(self, settings: Settings, progress: Progress, journals: Journals) -> None:
+    def __init__(self, prepared: PreparedPolicy, progress: Progress, journals: Journals) -> None:
+        settings, self._policy = prepared.identity.settings, prepared.policy
+        self._task, self._games = settings.game.task, settings.games
         self._progress, self._journals = progress, journals
         self._opening = rcg.format_opening(settings.game)
         self._take: _Take | None = None
@@ -33,21 +36,21 @@ class Recorder:
         self._last_cycle = self._late_from = FOREVER
         self._longest = FOREVER
         if settings.record == "ends":
-            last = settings.last_episode
-            self._chosen = [range(1, _AT_EACH_END + 1), range(last - _AT_EACH_END + 1, last + 1)]
+            last, count = settings.last_episode, _AT_EACH_END * self._games
+            self._chosen = [range(1, count + 1), range(last - count + 1, last + 1)]
             self._last_cycle, self._longest = settings.last_cycle, _LONGEST_CLIP
         else:
             named = {"all": f"1-{FOREVER}", "none": "0"}
             self._chosen = episode_ranges(named.get(settings.record, settings.record))
 
-    def plan(self, recent_hold: float) -> tuple[int, int]:
+    def plan(self, recent_hold: float, session: Session) -> tuple[int, int]:
         """How far play may go unwatched: until which cycle, and for how many endings."""
         time, number = self._progress.cycles, self._progress.episodes + 1
         if time < self._late_from:
             window = min(max(_SHORTEST_WINDOW, (_AT_EACH_END + 2) * recent_hold), _LONGEST_CLIP)
-            self._late_from = self._last_cycle - int(window)
+            self._late_from = self._last_cycle - int(window) * self._games
         wanted = self._is_chosen(number) or time >= self._late_from
-        if wanted and not self._take:
+        if wanted and not (self._take or session.is_watched_mid_episode):
             self._take = _Take(number, time)
         if self.is_recording:
             return time + 1, 1
@@ -60,28 +63,29 @@ class Recorder:
     def is_recording(self) -> bool:
         return self._take is not None and len(self._take.frames) < self._longest
 
-    def add(self, frame: rcg.Frame, desk: DecisionDesk) -> None:
-        """Call this once the players have acted in the frame's cycle."""
+    def add(self, frame: rcg.Frame, game: Session) -> None:
+        """Call this once the players have acted in the frame's cycle, before that is counted."""
         if not (self._take and self.is_recording):
             return
-        text = rcg.format_show(frame) + "\n"
-        for made in desk.made_at(frame.time, PASSING):
-            values = tuple(map(float, made.values[: made.valued_actions]))
-            instance = made.instance + 1 if made.reason == BY_ADVICE else 0
-            decision = rcg.Decision(
-                made.player + 1, made.action, REASONS[made.reason], instance, values
-            )
-            text += rcg.format_decision(frame.time, decision) + "\n"
-        self._take.frames.append(text)
+        if not self._take.frames:
+            self._take.clock_lead = self._progress.cycles - frame.time
+        time = frame.time + self._take.clock_lead
+        notes = notes_at(frame.time, game, self._policy, self._task)
+        show = rcg.format_show(frame._replace(time=time)) + "\n"
+        self._take.frames.append(show + "".join(rcg.format_note(time, note) for note in notes))
         if len(self._take.frames) == rcg.MAX_FRAMES:
             self._write(self._take)
             self._take = None
 
     def end_episode(self, start: int) -> None:
         take, self._take = self._take, None
-        if take and self._is_chosen(take.number):
+        if not take:
+            return
+        # Other games' episodes may have ended meanwhile.
+        is_chosen, take.number = self._is_chosen(take.number), self._progress.episodes + 1
+        if is_chosen:
             self._write(take)
-        elif take and take.start == start:
+        elif take.start == start or self._games > 1:
             self._late.append(take)
 
     def cut_episode(self) -> None:
@@ -89,6 +93,8 @@ class Recorder:
 
     def finish(self) -> None:
         """The last episode is usually cut short, so it is kept only for want of a whole one."""
+        if self._take:
+            self._take.number = self._progress.episodes + 1
         for take in self._late or filter(None, [self._take]):
             if take.number > self._progress.last_recorded:
                 self._write(take)
@@ -103,5 +109,5 @@ class Recorder:
         progress.replay_frames += len(take.frames)
         progress.last_recorded = take.number
         if take.frames:
-            text = rcg.format_episode(take.start, take.number) + "\n" + "".join(take.frames)
+            text = rcg.format_note(take.start, f"episode {take.number}") + "".join(take.frames)
             self._journals.append(replay_name(progress.replay_files), text, self._opening)

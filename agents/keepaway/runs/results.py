@@ -18,12 +18,11 @@ from keepaway.learning.tables.qfile import FILE_NAME
 from keepaway.rcss.game import CYCLES_PER_HOUR, CYCLES_PER_SECOND
 from keepaway.rcss.logs.kwy import EpisodeLog, read_kwy
 from keepaway.runs.checkpoint import Progress
-from keepaway.runs.folder import DECISIONS, EPISODES, FROZEN, RECORD
+from keepaway.runs.folder import DECISIONS, EPISODES, FORMAT, FROZEN, RECORD
 from keepaway.runs.identity import Identity
 from keepaway.runs.migrations import first_identity
 from keepaway.runs.settings import Settings
 
-FORMAT = 2
 DECISIONS_HEADER = "cycle,decisions,advised,overruled\n"
 FROZEN_HEADER = "cycle,test_cycles,episodes\n"
 _DATAGRAM_FAULTS = ("lost", "out_of_turn", "damaged", "stranger")

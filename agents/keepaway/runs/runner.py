@@ -9,22 +9,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from keepaway.backends.session import Session
-from keepaway.backends.starting import compile_backend, open_session
+from keepaway.backends.starting import compile_backend
 from keepaway.backends.viewing.window import Window
 from keepaway.core.archive import Arrays
 from keepaway.core.errors import DivergedError, KeepawayError, ServerLostError
 from keepaway.core.interrupts import deferred_interrupts
-from keepaway.core.records import as_array
 from keepaway.learning.agent import Agent
-from keepaway.learning.assembly import assemble
-from keepaway.learning.linking import Link
-from keepaway.player.learned_play import link_tactics
 from keepaway.runs.checkpoint import Checkpoint, Progress, load_checkpoint
 from keepaway.runs.folder import CHECKPOINT, SERVER_LOGS
 from keepaway.runs.freezing import FrozenTests
+from keepaway.runs.opening import open_games
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.recording import Recorder
 from keepaway.runs.results import Run, mark_failed
+from keepaway.runs.squad import Squad, seed_of_game
 from keepaway.runs.status import Observer
 from keepaway.runs.writer import RunWriter
 
@@ -38,10 +36,11 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class RunContext:
-    """How a run is shown and connected. None of it changes the results."""
+    """How a run is shown and connected."""
 
     observer: Observer | None = None
     watch: bool = False
+    workers: int | None = None  # For an evaluation that is played in blocks.
     # For a game with other people's programs, which cannot be started again.
     session: Callable[[Agent], Session] | None = None
     facts: dict[str, object] = field(default_factory=dict)
@@ -86,14 +85,15 @@ class _Runner:
         self._progress = progress = resumed.progress if resumed else Progress()
         progress.facts |= prepared.facts | context.facts
         self._live: Arrays = resumed.live if resumed else {}
-        self._agent = assemble(prepared.policy, settings.game.task, settings.seed, progress.cycles)
-        link_tactics(self._agent)  # Now, before anyone waits for our players.
-        self._diverged = as_array(self._agent.records)["diverged"]
-        self._link = Link(prepared.policy, self._agent, resumed.memory if resumed else None)
-        self.writer = RunWriter(prepared, self._link, folder, progress)
-        self._recorder = Recorder(settings, progress, self.writer.journals)
+        seeds = [seed_of_game(settings.seed, number) for number in range(settings.games)]
+        self._policy, memory = prepared.policy, resumed.memory if resumed else None
+        self._squad = squad = Squad(
+            self._policy, settings.game.task, seeds, progress.cycles, memory
+        )
+        self.writer = RunWriter(prepared, squad, folder, progress)
+        self._recorder = Recorder(prepared, progress, self.writer.journals)
         self._frozen = FrozenTests(
-            settings, prepared.policy, self._link, progress, self.writer.journals
+            settings, prepared.policy, squad.first, progress, self.writer.journals
         )
         self._last_cycle, self._last_episode = settings.last_cycle, settings.last_episode
         self._speed = 0.0
@@ -120,23 +120,15 @@ class _Runner:
             return self._finish("done")
 
     def _open(self) -> Session:
-        settings = self._settings
         if self._context.session:
-            return self._context.session(self._agent)
-        session = open_session(
-            settings.backend,
-            settings.game,
-            self._agent,
-            settings.seed,
-            time=self._progress.last_end,
-            real_time=settings.real_time,
-            image=settings.image,
-            open_ports=settings.open_ports,
-            logs=self._folder / SERVER_LOGS,
+            return self._context.session(self._squad.first.agent)
+        logs, workers = self._folder / SERVER_LOGS, self._context.workers
+        session = open_games(
+            self._settings, self._policy, self._squad, self._progress, logs, workers
         )
         self._live = session.snapshot()
         if self._resumed and self._resumed.restore(self._live):
-            session.time = self._progress.cycles
+            session.reload()
         return session
 
     def _recover(self, error: ServerLostError, restarts_left: int) -> bool:
@@ -155,7 +147,8 @@ class _Runner:
 
     def _save_after_failure(self) -> None:
         """What the user's code has learned is worth keeping, whatever went wrong."""
-        if (self._link.calls_python or self._link.has_failed) and not self._diverged[0]:
+        squad = self._squad
+        if (squad.first.calls_python or squad.failed) and not squad.has_diverged:
             try:
                 self._finish("failed")
             except Exception as error:
@@ -177,6 +170,7 @@ class _Runner:
                 self._frozen.take_if_due()
                 self._advance(session)
             finally:
+                progress.facts |= session.facts
                 if session.faults:
                     progress.faults = earlier_faults + session.faults
             now = time.monotonic()
@@ -192,8 +186,8 @@ class _Runner:
                 self._show()
 
     def _advance(self, session: Session) -> None:
-        progress, recorder, link = self._progress, self._recorder, self._link
-        until, episodes = recorder.plan(self.writer.trend.hold_cycles)
+        progress, recorder, squad = self._progress, self._recorder, self._squad
+        until, episodes = recorder.plan(self.writer.trend.hold_cycles, session)
         window = self.window if self.window and self.window.is_open() else None
         frame = None
         if window or recorder.is_recording:
@@ -203,19 +197,20 @@ class _Runner:
         if window and frame:
             window.show(frame)
         until = min(until, self._last_cycle, self.writer.next_tally, self._frozen.next_due)
-        if link.calls_python:
+        if squad.first.calls_python:
             until = min(until, session.time + _CYCLES_WITH_PYTHON)
+        watched = session.watched
         ended = session.advance(until, min(episodes, self._last_episode - progress.episodes))
-        if self._diverged[0]:
+        if squad.has_diverged:
             raise DivergedError(
                 f"the weights diverged: alpha {self._settings.alpha:g} is too large"
             )
-        if frame and session.time > frame.time:
-            recorder.add(frame, session.desk)
-        if ended:
+        if frame and watched.time > frame.time:
+            recorder.add(frame, watched)
+        if ended and not session.is_watched_mid_episode:
             recorder.end_episode(progress.last_end)
         self.writer.enter(session.time, ended)
-        if link.has_failed:
+        if link := squad.failed:
             self._live = {}  # A decision is left open, so the episode is played anew.
             raise link.failure()
 

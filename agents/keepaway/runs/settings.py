@@ -17,6 +17,7 @@ from keepaway.runs.typed import read_method, read_parameters, read_record, read_
 
 MAX_HOURS = 50_000  # The real server's clock is a 32-bit number.
 MAX_EPISODES = 20_000_000
+MAX_GAMES = 16
 FOREVER = 1 << 62
 
 _TUNED = "the method's tuned value"
@@ -141,6 +142,12 @@ class Settings(Learning, BackendSettings, GameSettings):
         BeforeValidator(read_record),
         Option("WHICH", "Episodes for the replay: ends, all, none, or 1-3,50.", role="none"),
     ] = "ends"
+    games: Annotated[
+        int,
+        Limits(ge=1, le=MAX_GAMES),
+        Number,
+        Option("N", "Games at once, which feed the same learners.", only_with="learning"),
+    ] = 1
     whole_rate: Annotated[
         _Share,
         Option(
@@ -236,6 +243,8 @@ class Settings(Learning, BackendSettings, GameSettings):
             raise ValueError(
                 "frozen_hours is for our SARSA: a learner of your own cannot be frozen"
             )
+        if self.games > 1:
+            self._check_several_games()
         if self.method and self.policy:
             raise ValueError("give a method or a policy, not both")
         if self.source and not (self.preset.mapping or self.rule):
@@ -248,6 +257,14 @@ class Settings(Learning, BackendSettings, GameSettings):
             condition = str(option_of(Settings.model_fields[name]).only_with)
             raise ValueError(f"{name} would have no effect: {_CONDITIONS[condition][1]}")
         return self
+
+    def _check_several_games(self) -> None:
+        if self.policy:
+            raise ValueError("a learner of your own follows one episode at a time: give one game")
+        if self.real_time:
+            raise ValueError("several games cannot keep real time: give one")
+        if self.record not in ("ends", "none"):
+            raise ValueError("only the first of several games is recorded: give ends or none")
 
     @classmethod
     def with_effect(cls, values: Mapping[str, Any], beside: Mapping[str, Any]) -> dict[str, Any]:
@@ -282,6 +299,10 @@ class Settings(Learning, BackendSettings, GameSettings):
     @property
     def game(self) -> Game:
         return Game(Task.parse(self.task), Field.parse(self.field), self.vision)
+
+    @property
+    def server_options(self) -> dict[str, Any]:
+        return self.model_dump(include={"real_time", "image", "open_ports"})
 
     @property
     def last_cycle(self) -> int:

@@ -4,10 +4,10 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from keepaway.core.archive import Arrays
-from keepaway.core.records import view
 from keepaway.learning.assembly import learned
-from keepaway.learning.linking import Link
 from keepaway.learning.tables.qfile import FILE_NAME, save_q
 from keepaway.learning.tables.value_function import Origin, ValueFunction
 from keepaway.learning.users.learners import LearnerRule
@@ -17,6 +17,7 @@ from keepaway.runs.checkpoint import Checkpoint, Progress
 from keepaway.runs.folder import CHECKPOINT, DECISIONS, EPISODES, Journals
 from keepaway.runs.policy import PreparedPolicy
 from keepaway.runs.results import DECISIONS_HEADER, Run, write_record
+from keepaway.runs.squad import Squad
 from keepaway.runs.status import Status, Trend
 
 _TALLY_CYCLES = CYCLES_PER_HOUR // 10
@@ -24,17 +25,12 @@ _TALLY_CYCLES = CYCLES_PER_HOUR // 10
 
 class RunWriter:
     def __init__(
-        self, prepared: PreparedPolicy, link: Link, folder: Path, progress: Progress
+        self, prepared: PreparedPolicy, squad: Squad, folder: Path, progress: Progress
     ) -> None:
         self._prepared, self._settings = prepared, prepared.identity.settings
-        self._link, self._folder, self._progress = link, folder, progress
+        self._squad, self._folder, self._progress = squad, folder, progress
         self._can_remember = True
-        self._tally = tally = view(link.agent.records).tally
-        tally.decisions, tally.advised, tally.overruled = (
-            progress.decisions,
-            progress.advised,
-            progress.overruled,
-        )
+        squad.add_to_count(np.array([progress.decisions, progress.advised, progress.overruled]))
         self.journals, self.trend = Journals(folder, progress.sizes), Trend(progress)
 
     @property
@@ -63,9 +59,8 @@ class RunWriter:
             self.journals.append(DECISIONS, row + "\n", DECISIONS_HEADER)
             self.trend.mark()
 
-    def _count(self) -> tuple[int, int, int]:
-        progress, tally = self._progress, self._tally
-        counts = int(tally.decisions), int(tally.advised), int(tally.overruled)
+    def _count(self) -> list[int]:
+        progress, counts = self._progress, list(map(int, self._squad.count()))
         progress.decisions, progress.advised, progress.overruled = counts
         return counts
 
@@ -84,7 +79,7 @@ class RunWriter:
         """A user's learner writes its own files first, so that `done` means that it has."""
         if isinstance(rule := self._prepared.policy.rule, LearnerRule) and self._progress.cycles:
             try:
-                rule.save(self._link.members, self._folder)
+                rule.save(self._squad.first.members, self._folder)
             except Exception:
                 self._save("failed", live)
                 raise
@@ -104,7 +99,7 @@ class RunWriter:
 
     def _memory(self) -> Arrays | None:
         try:
-            return self._link.memory() if self._can_remember else None
+            return self._squad.memory() if self._can_remember else None
         except Exception as error:  # Pickling runs the user's code, which may raise anything.
             self._can_remember = False
             logging.getLogger(__name__).warning(
@@ -124,5 +119,5 @@ class RunWriter:
         guidance = policy.q.guidance and replace(
             policy.q.guidance, cycles=policy.cycles_before + cycles
         )
-        q = learned(policy.q, self._link.agent)
+        q = learned(policy.q, self._squad.first.agent)
         return replace(q, origin=origin, guidance=guidance, positioning=policy.positioning.weights)

@@ -61,11 +61,12 @@ class Measures:
     by_seed: dict[str, Floats]  # From the curves that it is judged by.
     reached: int | None = None  # How many trials ended at the threshold or above.
     keeps_threshold: bool = False  # If their mean does not, its hours are the whole span.
+    hours_bound: str = ""
     target_hours: Estimate | None = None
     total_hours: Estimate | None = None
     target_speed_up: Estimate | None = None
     total_speed_up: Estimate | None = None
-    speed_up_bound: str = ""  # "≥" or "≤" if one side fell short.
+    speed_up_bound: str = ""  # "≥" or "≤" if either side's time is a bound.
     transfer_speed_up: Estimate | None = None  # In total time, over itself with no source.
     transfer_bound: str = ""
 
@@ -127,6 +128,7 @@ def _timed(
         by_seed=measures.by_seed | {"target_hours": by_seed},
         reached=int(keeps.sum()),
         keeps_threshold=threshold.is_kept_by(own),
+        hours_bound=threshold.bound_for(own),
         target_hours=threshold.hours_for(own, 0),
         total_hours=None if spent is None else threshold.hours_for(own, spent),
     )
@@ -152,8 +154,8 @@ def _timed(
 def _speed_up(
     threshold: Threshold, rival: Measured, own: Curves, spent: float | None
 ) -> tuple[Estimate | None, str]:
-    theirs, ours = threshold.is_kept_by(rival.curves), threshold.is_kept_by(own)
-    if not (theirs or ours):  # One lower bound over another says nothing.
+    theirs, ours = threshold.bound_for(rival.curves), threshold.bound_for(own)
+    if theirs and theirs == ours:  # One bound over another of its kind says nothing.
         return None, ""
     found = None if spent is None else threshold.speed_up(rival.curves, own, spent)
-    return found, "" if theirs and ours else "≥" if ours else "≤"
+    return found, theirs or {"≥": "≤", "≤": "≥", "": ""}[ours]

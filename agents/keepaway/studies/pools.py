@@ -1,18 +1,15 @@
 """Where games run: on this machine's cores, or on a Dask cluster."""
 
 import logging
-import os
 import shutil
-import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import loky
-
 from keepaway.core.errors import InputError, KeepawayError
+from keepaway.core.workers import count_cores, worker_processes
 
 _CONNECT_SECONDS = 10
 
@@ -33,34 +30,21 @@ def open_pool(
     """Local workers may use the folder `scratch`."""
     if scheduler:
         return _cluster(scheduler)
-    return _cores(min(workers or loky.cpu_count(), tasks), scratch)
+    return _cores(min(workers or count_cores(), tasks), scratch)
 
 
 @contextmanager
 def _cores(count: int, scratch: Path | None) -> Iterator[Pool]:
     if scratch:
         scratch.mkdir(exist_ok=True)
-    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
-        yield Pool(executor, 2 * count, scratch, (BrokenExecutor,))
+        with worker_processes(count) as executor:
+            yield Pool(executor, 2 * count, scratch, (BrokenExecutor,))
     except BrokenExecutor:
         raise KeepawayError("a worker was killed; what was finished is kept") from None
     finally:
-        executor.shutdown(kill_workers=True)
         if scratch:
             shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _follow_parent(parent: int) -> None:
-    """A worker that outlived a killed parent would keep its server alive too."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            threading.Event().wait(0.5)
-        os._exit(1)
-
-    os.setpgrp()  # Ctrl-C is for the parent, which then stops the workers.
-    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -50,6 +50,12 @@ class Threshold:
     def is_kept_by(self, own: Curves) -> bool:
         return bool(own.keeps(own.holds.mean(axis=0), self.seconds))
 
+    def bound_for(self, own: Curves) -> str:
+        """Its time is only a bound if it falls short, or is there before its curve begins."""
+        if not self.is_kept_by(own):
+            return "≥"
+        return "≤" * bool(0 < own.hours[0] == own.hours_to_keep(own.holds.mean(0), self.seconds))
+
     def hours_for(self, own: Curves, spent: float) -> Estimate:
         return self._estimate(lambda hours: hours + spent, own)
 

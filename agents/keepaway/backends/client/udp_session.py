@@ -78,23 +78,30 @@ class UdpSession(Session):
         )  # The server's clock at our cycle 0.
         self._last_ending = 0
         self._ended: list[Episode] = []  # After a stall, there may be more than the caller wants.
-        self._unanswered = False
+        self._unanswered = self._was_slow = False
         self._answered_at = 0.0
 
     def advance(self, until: int, episodes: int) -> list[Episode]:
         turn_ends = wall.monotonic() + TURN_SECONDS
         while self.time < until and not self._ended and (now := wall.monotonic()) < turn_ends:
-            # Had we been slow, the server will have gone on without us.
-            slow = now - self._answered_at > 0.8 * PATIENCE_SECONDS
+            self.act()
             if self._unanswered:
-                if not self._answer():
-                    break
-                self._answered_at = now
+                break
+            slow, self._was_slow = self._was_slow or self._is_late(now), False
             if self._inbox.gather(may_be_behind=slow):
                 self._unanswered = True
                 self._ended = self._follow_referee()
         ended, self._ended = self._ended[:episodes], self._ended[episodes:]
         return ended
+
+    def act(self) -> None:
+        now = wall.monotonic()
+        if self._unanswered and self._answer():
+            self._was_slow, self._answered_at = self._is_late(now), now
+
+    def _is_late(self, now: float) -> bool:
+        """Then the server may have gone on without us."""
+        return now - self._answered_at > 0.8 * PATIENCE_SECONDS
 
     def _answer(self) -> bool:
         ready, odd_sights, sights_in_a_row, missed = self._respond(self._inbox.clock, self.time)

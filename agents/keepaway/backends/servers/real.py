@@ -109,10 +109,11 @@ class RealServer(Server):
             return
         with suppress(OSError):  # A full disk must not keep the server alive.
             self.logs.mkdir(exist_ok=True)
-            names = numbered(_NAME)
-            name = next(name for name in names if not (self.logs / f"{name}.log").exists())
-            (self.logs / f"{name}.log").write_text(self.output())
-            shutil.copyfile(self.folder / f"{_NAME}.kwy", self.logs / f"{name}.kwy")
+            for name in numbered(_NAME):
+                with suppress(FileExistsError), (self.logs / f"{name}.log").open("x") as log:
+                    log.write(self.output())
+                    shutil.copyfile(self.folder / f"{_NAME}.kwy", self.logs / f"{name}.kwy")
+                    return
 
     def __str__(self) -> str:
         return _NAME

@@ -20,7 +20,7 @@ class Advisor:
     """Q' at each instance of a mapping. Each layer lists its terms instance by instance."""
 
     layers: tuple[Layer, ...]
-    target_actions: NDArray[np.int64]  # By instance and source action.
+    instances: tuple[Instance, ...]
     function: SourceFunction | None = None  # Then the layers only gather the instances' states.
 
 
@@ -36,7 +36,7 @@ def advisor(source: Source, mapping: Mapping) -> Advisor:
         )
         for layer in source.mean().layers
     )
-    return Advisor(layers, np.array([instance.actions for instance in mapping.instances]))
+    return Advisor(layers, mapping.instances)
 
 
 def starting_layers(

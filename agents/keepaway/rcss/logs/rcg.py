@@ -1,16 +1,13 @@
-"""Game logs: written in version 5, read in versions 4 to 6.
-
-Our logs carry two notes as `msg` lines, which other viewers ignore: `(episode NUMBER)` before an
-episode's first frame, and `(decision KEEPER ACTION REASON INSTANCE VALUE...)` after a frame.
-"""
+"""Game logs: written in version 5, read in versions 4 to 6."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from keepaway.core.errors import InputError
-from keepaway.core.files import read_text
+from keepaway.core.files import open_text
 from keepaway.rcss.game import MAX_SIDE, Field, Game
 from keepaway.rcss.parameters import (
     STAMINA_MAX,
@@ -30,10 +27,8 @@ _NUMBER = r" (-?\d{1,9}(?:\.\d*)?(?:e-\d+)?)"
 _BALL = re.compile(rf"\(show (\d{{1,12}}) .*?\(\(b\){_NUMBER * 4}\)")
 _PLAYER = re.compile(rf"\(\(([lr]) (\d\d?)\) -?\d+ 0x[0-9a-f]+{_NUMBER * 6}")
 _TEAMS = re.compile(r"\(team \d+ (\S+) (\S+)")
-_EPISODE = re.compile(r'\(msg \d+ 1 "\(episode (\d{1,12})\)')
-_DECISION = re.compile(
-    rf'\(msg \d+ 1 "\(decision (\d\d?) (\d\d?) (\w+) (\d{{1,9}})((?:{_NUMBER})*)\)'
-)
+_NOTE = re.compile(r'\(msg \d+ 1 "\((.*)\)"\)')
+_EPISODE = re.compile(r"episode (\d{1,12})")
 
 
 class Pose(NamedTuple):
@@ -52,30 +47,13 @@ class Frame(NamedTuple):
     takers: dict[int, Pose]
 
 
-class Decision(NamedTuple):
-    keeper: int
-    action: int  # 0 holds; k passes to the k-th nearest team-mate.
-    reason: str  # policy, explore or advice.
-    instance: int  # Which instance advised, counted from 1; else 0.
-    values: tuple[float, ...]
-
-
 @dataclass
 class Clip:
     """One episode of a log."""
 
     number: int
     frames: list[Frame] = field(default_factory=list)
-    decisions: dict[int, Decision] = field(default_factory=dict)  # By the frame's time.
-
-
-@dataclass
-class Replay:
-    field: Field
-    teams: tuple[str, str]
-    clips: list[Clip]
-    version: int = 5
-    damaged_frames: int = 0  # They are left out.
+    notes: list[tuple[int, str]] = field(default_factory=list)  # After the frame with this index.
 
 
 def format_opening(game: Game) -> str:
@@ -98,14 +76,9 @@ def _motion(pose: Pose) -> str:
     return f"{pose.pos.real:.3f} {pose.pos.imag:.3f} {pose.vel.real:.3f} {pose.vel.imag:.3f}"
 
 
-def format_episode(time: int, number: int) -> str:
-    return f'(msg {time} 1 "(episode {number})")'
-
-
-def format_decision(time: int, decision: Decision) -> str:
-    keeper, action, reason, instance, values = decision
-    listed = "".join(f" {value:.2f}" for value in values)
-    return f'(msg {time} 1 "(decision {keeper} {action} {reason} {instance}{listed})")'
+def format_note(time: int, note: str) -> str:
+    """As a `msg` line, which other viewers ignore."""
+    return f'(msg {time} 1 "({note})")\n'
 
 
 def parse_show(line: str) -> Frame | None:
@@ -124,36 +97,51 @@ def _pose(*texts: str) -> Pose:
     return Pose(complex(x, y), complex(speed_x, speed_y), *angles)
 
 
-def read_rcg(path: Path) -> Replay:
-    """Read a text log, gzipped or not. A last line that was cut short is left out."""
-    first, *lines = read_text(path, MAX_MEGABYTES).strip().split("\n")
-    if first.strip() not in ("ULG4", "ULG5", "ULG6"):
-        raise InputError(f"{path}: not a game log of version 4, 5 or 6")
-    replay = Replay(Field(), ("keepers", "takers"), [], int(first.strip()[-1]))
-    clips, numbered = replay.clips, False
-    for row, line in enumerate(map(str.strip, lines), 2):
-        if frame := parse_show(line):
-            # The server's own logs mark no episodes, but each starts with the ball on its spot.
-            if not clips or (not numbered and _restarts(frame, clips[-1], replay.field)):
-                clips.append(Clip(len(clips) + 1))
-            clips[-1].frames.append(frame)
-        elif line.startswith("(show") and row <= len(lines):
-            replay.damaged_frames += 1  # A server that is interrupted writes into its own line.
-        elif line.startswith("(server_param"):
-            replay.field = field_of(parse_parameters(line))
-        elif teams := _TEAMS.match(line):
-            replay.teams = teams[1], teams[2]
-        elif episode := _EPISODE.match(line):
-            clips.append(Clip(int(episode[1])))
-            numbered = True
-        elif (note := _DECISION.match(line)) and clips and clips[-1].frames:
-            values = tuple(map(float, note[5].split()))
-            decision = Decision(int(note[1]), int(note[2]), note[3], int(note[4]), values)
-            clips[-1].decisions[clips[-1].frames[-1].time] = decision
-    replay.clips = [clip for clip in clips if clip.frames]
-    if not replay.clips:
-        raise InputError(f"{path}: holds no frames")
-    return replay
+class GameLog:
+    """A text log, gzipped or not. Its attributes are known once its clips have been read."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.field, self.teams, self.version = Field(), ("keepers", "takers"), 5
+        self.damaged_frames = 0  # They are left out, as is a last line that was cut short.
+
+    def clips(self) -> Iterator[Clip]:
+        """One at a time, since a whole log's frames would fill the memory."""
+        with open_text(self._path, MAX_MEGABYTES) as file:
+            lines = filter(None, map(str.strip, file))
+            if (first := next(lines, "")) not in ("ULG4", "ULG5", "ULG6"):
+                raise InputError(f"{self._path}: not a game log of version 4, 5 or 6")
+            self.version, is_empty = int(first[-1]), True
+            for clip in self._read(lines):
+                if clip.frames:
+                    is_empty = False
+                    yield clip
+        if is_empty:
+            raise InputError(f"{self._path}: holds no frames")
+
+    def _read(self, lines: Iterator[str]) -> Iterator[Clip]:
+        clip, is_numbered, was_damaged = Clip(1), False, False
+        for line in lines:
+            self.damaged_frames += was_damaged
+            frame = parse_show(line)
+            # A server that is interrupted writes into its own line.
+            was_damaged = not frame and line.startswith("(show")
+            if frame:
+                # The server's own logs mark no episodes, but each starts with the ball on its spot.
+                if clip.frames and not is_numbered and _restarts(frame, clip, self.field):
+                    yield clip
+                    clip = Clip(clip.number + 1)
+                clip.frames.append(frame)
+            elif line.startswith("(server_param"):
+                self.field = field_of(parse_parameters(line))
+            elif teams := _TEAMS.match(line):
+                self.teams = teams[1], teams[2]
+            elif (note := _NOTE.fullmatch(line)) and (episode := _EPISODE.fullmatch(note[1])):
+                yield clip
+                clip, is_numbered = Clip(int(episode[1])), True
+            elif note and clip.frames:
+                clip.notes.append((len(clip.frames) - 1, note[1]))
+        yield clip
 
 
 def _restarts(frame: Frame, clip: Clip, region: Field) -> bool:

@@ -1,0 +1,34 @@
+"""Worker processes that never outlive their parent."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+import loky
+
+
+def count_cores() -> int:
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def worker_processes(count: int) -> Iterator[Executor]:
+    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield executor
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker that outlived a killed parent would keep its server alive too."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            threading.Event().wait(0.5)
+        os._exit(1)
+
+    os.setpgrp()  # Ctrl-C is for the parent, which then stops the workers.
+    threading.Thread(target=watch, daemon=True).start()
