@@ -9,6 +9,7 @@ from timing import time_commands
 
 _EXPERIMENT = 'tasks = "4v3"\nmethods = ["sarsa", "tied"]\nbackend = "sim"\nsource.hours = 2\n'
 _COMMANDS = [
+    ("with the first compilation", "compare e.toml --seeds 4 --out first"),
     ("first compilation, sim", "eval 4v3 --backend sim --episodes 1"),
     ("first compilation, mock", "eval 4v3 --backend mock --episodes 1"),
     ("", "--help"),
@@ -19,6 +20,10 @@ _COMMANDS = [
     ("", "eval 4v3 --backend mock --episodes 1"),
     *[("", "eval 4v3 --backend rcssserver --episodes 1")] * has_server(),
     ("", "run 4v3 --backend sim --out small"),
+    ("", "eval 4v3 --backend sim --hours 300 --workers 1"),
+    ("", "eval 4v3 --backend sim --hours 300"),
+    ("", "train 4v3 --backend sim --hours 100"),
+    ("", "train 4v3 --backend sim --hours 100 --games 4"),
     ("", "train 3v2 --backend sim --hours 300 --alpha 0.001 --out large"),
     ("", "eval 4v3 --backend sim --hours 1.5 --record all --out filmed"),
     ("", "report small"),
@@ -34,9 +39,9 @@ _COMMANDS = [
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        os.environ["NUMBA_CACHE_DIR"] = name
         Path(name, "e.toml").write_text(_EXPERIMENT)
-        for note, command in _COMMANDS:
+        for place, (note, command) in enumerate(_COMMANDS):
+            os.environ["NUMBA_CACHE_DIR"] = f"{name}/cache-{bool(place)}"
             seconds, megabytes = time_commands([command.split()], Path(name))
             print(f"| `{command}` {note} | {seconds:.2f} s | {megabytes:.0f} MB |", flush=True)
 

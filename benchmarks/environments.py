@@ -16,7 +16,7 @@ _STEPS = 100_000
 def alone(task: str, policy: object) -> float:
     with tempfile.TemporaryDirectory() as out:
         record = keepaway.evaluate(
-            task, policy, backend="sim", hours=20, record="none", out=out
+            task, policy, backend="sim", hours=20, record="none", workers=1, out=out
         ).record
     return record["cycles"] / record["play_seconds"]
 

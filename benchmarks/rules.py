@@ -6,6 +6,7 @@ Run nothing else meanwhile.
 import statistics
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def main() -> None:
     }
     for task, hours in (("4v3", 5), ("8v7", 1.5)):
         compare(keepaway.train, task, hours, rules)
-        compare(keepaway.evaluate, task, hours, players)
+        compare(partial(keepaway.evaluate, workers=1), task, hours, players)
 
 
 if __name__ == "__main__":

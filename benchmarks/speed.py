@@ -7,10 +7,7 @@ taken within a round. Run nothing else meanwhile.
 
 import argparse
 import os
-import statistics
-import tempfile
 import time
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -20,7 +17,7 @@ from keepaway.backends.network.udp import BUFFER
 from keepaway.backends.servers.rcssserver import start_server
 from keepaway.backends.servers.supervisor import isolate
 from keepaway.rcss.game import CYCLES_PER_HOUR, Game, Task
-from timing import Timing, time_commands
+from timing import spread, timed
 
 _HOURS = {"rcssserver": 2, "mock": 2, "sim": 100}
 _PEER_CYCLES = 6000
@@ -56,42 +53,24 @@ def learning(task: str, backend: str, hours: float) -> list[object]:
     return ["train", task, "--backend", backend, "--hours", hours, *source]
 
 
-def _timed(*commands: Sequence[object]) -> Timing:
-    with tempfile.TemporaryDirectory() as folder:
-        return time_commands(commands, Path(folder))
-
-
-def _spread(values: Sequence[float], form: str) -> str:
-    middle = f"{statistics.median(values):{form}}"
-    return f"{middle} ({min(values):{form}}-{max(values):{form}})" if values[1:] else middle
-
-
 def play_round(task: str, server: Path, player: Path) -> dict[str, float]:
     game = Game(Task.parse(task))
     speeds = {"benchmark": peer_speed(game, server, player), "answering": idle_speed(game)}
     for backend, hours in _HOURS.items():
-        fixed = ["eval", task, "--backend", backend, "--hours", hours]
+        fixed = ["eval", task, "--backend", backend, "--hours", hours, "--workers", 1]
         for name, command in (("learning", learning(task, backend, hours)), ("hand", fixed)):
-            speeds[f"{backend}, {name}"] = hours * CYCLES_PER_HOUR / _timed(command).seconds
-    return speeds
+            speeds[f"{backend}, {name}"] = hours * CYCLES_PER_HOUR / timed(command).seconds
+    hours = 2 * _HOURS["rcssserver"]
+    both = timed([*learning(task, "rcssserver", hours), "--games", 2])
+    return speeds | {"rcssserver, two games": hours * CYCLES_PER_HOUR / both.seconds}
 
 
 def compare_with_peer(task: str, rounds: list[dict[str, float]]) -> None:
     for name in rounds[0]:
-        cells = [_spread([speeds[name] for speeds in rounds], ",.0f")]
+        cells = [spread([speeds[name] for speeds in rounds], ",.0f")]
         for rival, form in (("benchmark", ",.1f"), ("answering", ".0%")):
-            cells.append(_spread([speeds[name] / speeds[rival] for speeds in rounds], form))
+            cells.append(spread([speeds[name] / speeds[rival] for speeds in rounds], form))
         print(f"| {task} | {name} |", *(f"{cell} |" for cell in cells), flush=True)
-
-
-def scale(rounds: int) -> None:
-    trial = learning("4v3", "sim", 100)
-    gains = [2 * _timed(trial).seconds / _timed(trial, trial).seconds for _ in range(rounds)]
-    print(f"Two trials at once: {_spread(gains, '.2f')} times one")
-    for task, hours in (("8v7", 10), ("11v11", 2)):
-        timing = _timed(learning(task, "sim", hours))
-        speed = hours * CYCLES_PER_HOUR / timing.seconds
-        print(f"{task} on sim: {speed:,.0f}, {timing.megabytes:.0f} MB")
 
 
 def main() -> None:
@@ -105,11 +84,10 @@ def main() -> None:
     isolate()
     os.environ["RCSSSERVER"] = str(server)
     for backend in ("sim", "mock"):
-        _timed(["eval", "3v2", "--backend", backend, "--episodes", 1])  # Compile.
+        timed(["eval", "3v2", "--backend", backend, "--episodes", 1])  # Compile.
     print("| Task | Players | Cycles a second | Times the benchmark | Of only answering |")
     for task in options.tasks:
         compare_with_peer(task, [play_round(task, server, player) for _ in range(options.rounds)])
-    scale(options.rounds)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Timing `keepaway` commands as whole processes."""
 
 import os
+import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,3 +30,14 @@ def time_commands(commands: Sequence[Sequence[object]], folder: Path) -> Timing:
         if status:
             raise subprocess.CalledProcessError(status, process.args)
     return Timing(time.perf_counter() - began, megabytes)
+
+
+def timed(*commands: Sequence[object]) -> Timing:
+    with tempfile.TemporaryDirectory() as folder:
+        return time_commands(commands, Path(folder))
+
+
+def spread(values: Sequence[float], form: str) -> str:
+    """The median, and the range."""
+    middle = f"{statistics.median(values):{form}}"
+    return f"{middle} ({min(values):{form}}-{max(values):{form}})" if values[1:] else middle

@@ -1,6 +1,7 @@
 import pytest
 
 import keepaway
+from browsing import new_page, visit  # noqa: F401 (fixtures)
 from helpers import command
 from keepaway.backends.programs import has_server
 from keepaway.reports import page

@@ -53,7 +53,8 @@ def test_the_whole_job(backend, capsys):
         assert len(clip.frames) == pytest.approx(10 * lengths[clip.number - 1], abs=2)
         assert {(len(frame.keepers), len(frame.takers)) for frame in clip.frames} == {(4, 3)}
     assert any(
-        made.reason == "advice" and 1 <= made.instance <= 3 for made in parse_decisions(clips[0].notes).values()
+        made.reason == "advice" and 1 <= made.instance <= 3
+        for made in parse_decisions(clips[0].notes).values()
     )
 
 

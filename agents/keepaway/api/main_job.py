@@ -1,12 +1,15 @@
 """The main job: train a source, learn the target with its help, compare, and report."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from keepaway.api.options import CommandOptions
 from keepaway.api.outcomes import Outcome
 from keepaway.api.requests import Request, requested
+from keepaway.backends.starting import compile_backend
+from keepaway.core.compiled import compile_apart
 from keepaway.core.errors import InputError
 from keepaway.learning.methods import BEST_METHOD, SOURCE_HOURS, SOURCE_SETTINGS, names_code
 from keepaway.learning.tables.qfile import FILE_NAME
@@ -47,6 +50,8 @@ def run(task: str, source_hours: float | None = None, **options: Any) -> Outcome
     source = _source_settings(settings, request.given) if trains_source else None
     prepared = None if source else prepare_policy(settings, request.given)
     with request.folder() as folder:
+        for backend in {"sim", settings.backend}:
+            compile_apart(partial(compile_backend, backend))
         if source:
             _provide_source(source, request, folder)
             settings = settings.changed(source=folder / SOURCE / FILE_NAME)

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from keepaway.api.options import CommandOptions, PathLike, sort_options
 from keepaway.api.outcomes import Comparison
 from keepaway.backends.choice import check_available
 from keepaway.backends.starting import compile_backend
+from keepaway.core.compiled import compile_apart
 from keepaway.core.errors import DivergedError, InputError
 from keepaway.core.files import numbered, replacing
 from keepaway.reports.page import FILES, write_report
@@ -118,7 +120,7 @@ def _prepare_backends(experiment: Experiment, rows: list[RowJobs], cache: TrialC
         backends.add("sim")
     for used in backends:
         check_available(used, experiment.image, experiment.open_ports)
-        compile_backend(used)  # Once, and not once in each worker.
+        compile_apart(partial(compile_backend, used))  # Once, and not once in each worker.
 
 
 def _set_report_aside(folder: Path) -> None:

@@ -123,6 +123,21 @@ def _seldom_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
+def compile_apart(prepare: Callable[[], None]) -> None:
+    """Call `prepare`, but leave any compiling to a worker: the compiler never frees its memory."""
+    if _cache_folder():
+        try:
+            with event.install_listener("numba:compile", _Refusing()):
+                return prepare()
+        except _NotCachedError:
+            from keepaway.core.workers import worker_processes
+
+            _announce()
+            with worker_processes(1) as worker:
+                worker.submit(prepare).result()
+    return prepare()
+
+
 def sources_key(*folders: str, without: tuple[str, ...] = ()) -> str:
     """A digest of the sources in these folders of the package, and of their compiler."""
     left_out = {_PACKAGE / name for name in without}
@@ -159,7 +174,19 @@ class _Compiling(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _NotCachedError(Exception):
+    pass
+
+
+class _Refusing(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        raise _NotCachedError
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
 @cache
 def _announce() -> None:
     when = "once" if _cache_folder() else "every time: set NUMBA_CACHE_DIR to a writable folder"
-    logging.getLogger(__name__).info("Compiling with Numba. This takes half a minute, %s.", when)
+    logging.getLogger(__name__).info("Compiling with Numba. This takes some seconds, %s.", when)

@@ -19,7 +19,7 @@ function show(picked) {
   $("#ending").textContent = isOver ? describeEnding(episode) : "";
   $("#decision").textContent = made
     ? `At ${seconds(episode.ages[made.frame])}, keeper ${made.keeper}: ${nameAction(made, made.action)}`
-    : episode.decisions.length ? "No keeper has had the ball yet." : "";
+    : episode.decisions.length ? "No decision yet. Play on, or go to the next pass." : "";
   $("#reason").textContent = made ? explainChoice(made) : "";
   $("#legend").textContent = describeMarks(made, episode);
   tabulate($("#values"), made, instance, chosen => {

@@ -20,6 +20,8 @@ function enliven(section) {
     else if (!chart.picked.delete(number)) chart.picked.add(number);
     for (const row of body.rows) row.setAttribute("aria-selected", chart.picked.has(Number(row.dataset.row)));
     clear.hidden = !chart.picked.size;
+    const hasCurve = ({lines}) => lines.some(({row}) => row === number);
+    if (chart.picked.has(number) && !hasCurve(chart.data) && charts.some(hasCurve)) open(charts.findIndex(hasCurve));
     chart.emphasise();
   }
 

@@ -114,15 +114,18 @@ def charts(study: Study) -> list[Chart]:
         study.hours,
         threshold=None if study.is_frozen else study.threshold,
     )
+    tested = [
+        line(row, each.frozen_hours, each.frozen)
+        for row, each in rows
+        if each.frozen and each.frozen_hours is not None
+    ]
+    # A policy that does not learn is always frozen.
+    fixed = [learning.lines[row] for row, each in rows if not (each.frozen or each.arm.learns)]
     frozen = Chart(
         "frozen",
         "Hold time in tests on sim, with no learning or exploring. Time runs by its square root.",
         "Frozen hold time (s)",
-        [
-            line(row, each.frozen_hours, each.frozen)
-            for row, each in rows
-            if each.frozen and each.frozen_hours is not None
-        ],
+        sorted(tested + fixed, key=lambda own: own.row) if tested else [],
         study.hours,
         threshold=study.threshold if study.is_frozen else None,
         is_by_root=True,

@@ -27,9 +27,7 @@ class DecisionNote:
     reason: str  # policy, explore or advice.
     instance: int  # The number of the one that advised; else 0.
     values: list[float]
-    mates: list[int] = field(
-        default_factory=list
-    )  # Nearest first. Not in the first release's logs.
+    mates: list[int] = field(default_factory=list)  # Nearest first; not in 0.1.0's logs.
     instance_count: int = 0
     scale: float = 0.0  # Of Q' in ε-Advice's test; 0 under any other rule.
     instances: list[InstanceNote] = field(default_factory=list)  # The keenest.

@@ -1,0 +1,46 @@
+"""One game beside two on the real server: speed, and learning by the hour. Run nothing else."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import keepaway
+from keepaway.reports.tables import readable_rows
+from timing import spread, time_commands
+
+_FIRST_SEED = 201
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hours", type=float, default=2)
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        source = keepaway.train(
+            "3v2",
+            backend="sim",
+            hours=20,
+            alpha=1,
+            epsilon=0.3,
+            fade_hours=3,
+            out=folder / "source",
+        )
+        keepaway.evaluate("3v2", "hold", backend="rcssserver", episodes=1, out=folder / "compiled")
+
+        def seconds(seed: int, games: int) -> float:
+            command = ["train", "4v3", "--backend", "rcssserver", "--source", source.weights]
+            command += ["--hours", options.hours, "--seed", seed, "--games", games]
+            return time_commands([[*command, "--out", f"runs/{games}-{seed}"]], folder).seconds
+
+        seeds = range(_FIRST_SEED, _FIRST_SEED + options.seeds)
+        gains = [seconds(seed, 1) / seconds(seed, 2) for seed in seeds]
+        print(f"Two games: {spread(gains, '.2f')} times as fast as one")
+        (study,) = keepaway.report(folder / "runs", out=folder / "report").studies
+        for row in readable_rows(study):
+            print("|", *(f"{cell} |" for cell in row))
+
+
+if __name__ == "__main__":
+    main()
