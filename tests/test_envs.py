@@ -78,6 +78,7 @@ def test_each_keeper_earns_the_cycles_since_its_own_last_action(backend):
     first = session.time
     for agent in env.agent_iter():
         _, reward, lost, cut, info = env.last()
+        session.reload()  # On sim, a step plays the match behind its session's back.
         now = session.desk.episode_began if lost else session.time
         assert reward == now - acted_at.get(agent, first)
         acted_at[agent] = now

@@ -18,6 +18,9 @@ gymnasium.register(
     "Keepaway-v0",
     entry_point="keepaway.adapters.single:KeepawayEnv",
     vector_entry_point="keepaway.adapters.vector:KeepawayVectorEnv",
+    # It checks the order of calls itself, and these wrappers would add a tenth to each step.
+    order_enforce=False,
+    disable_env_checker=True,
 )
 
 

@@ -54,7 +54,7 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        outcome = self._game.step(action)
+        outcome = self._game.step(action)[1:]
         self._cumulative_rewards[agent] = 0.0
         self._settle(*outcome)
         self._accumulate_rewards()

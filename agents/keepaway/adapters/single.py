@@ -30,8 +30,7 @@ class KeepawayEnv(gymnasium.Env[Any, Any]):
         return self._game.observation(), info
 
     def step(self, action: Any) -> tuple[Singles, float, bool, bool, dict[str, Any]]:
-        reward, terminated, truncated, info = self._game.step(action)
-        return self._game.observation(), reward, terminated, truncated, info
+        return self._game.step(action)
 
     def render(self) -> Any:
         return self._game.render()

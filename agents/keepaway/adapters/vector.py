@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, starmap
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,9 +13,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from keepaway.adapters.settings import METADATA, EnvSettings, warn_of_unknown
-from keepaway.backends.batch import STAND_STILL, START_ANEW, STEP, EnvStep, step_all
+from keepaway.backends.batch import STAND_STILL, START_ANEW, STEP, EnvStep, stepper
 from keepaway.backends.sim import Match, set_up_match
-from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError
 from keepaway.core.records import Floats, Singles, allocate, as_array, view
 from keepaway.core.workers import count_cores
@@ -61,12 +60,13 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
         self.single_action_space = env.action_space()
         self.observation_space = batch_space(space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._high, self._game = space.high, env.settings.game
+        self._game = env.settings.game
         self._most_steps = FOREVER if max_episode_steps in (None, -1) else max_episode_steps
 
         self._blank = assemble(env.policy, self._game.task, 0)
         self._matches, self._records = allocate(Match, num_envs), allocate(AgentRecord, num_envs)
-        self._steps = as_array(allocate(EnvStep, num_envs))
+        self._steps: Any = as_array(allocate(EnvStep, num_envs))
+        self._steps["high"][:, : len(space.high)] = space.high
         self._steps_taken = np.zeros(num_envs, np.int64)
         self._is_seeded, self._is_over = np.zeros(num_envs, bool), np.zeros(num_envs, bool)
         self._share_out()
@@ -74,13 +74,11 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
     def _share_out(self) -> None:
         link_tactics(self._blank)
         threads = max(1, min(count_cores(), self.num_envs // _FEWEST_PER_THREAD))
-        arrays = self._matches, self._records, self._steps
-        shares = [
-            (*(array[start:end] for array in arrays), self._blank, np.zeros((1, 2), np.int64))
-            for start, end in pairwise(np.linspace(0, self.num_envs, threads + 1, dtype=int))
+        ends = np.linspace(0, self.num_envs, threads + 1, dtype=int)
+        self._shares = [
+            stepper(self._matches[share], self._records[share], self._steps[share], self._blank)
+            for share in starmap(slice, pairwise(ends))
         ]
-        step: Any = specialise(step_all, *shares[0])
-        self._shares = [partial(step, *share) for share in shares]
 
     def __getstate__(self) -> dict[str, Any]:
         """The shares hold views, and a copy of a view would be cut off from its array."""
@@ -153,7 +151,7 @@ class KeepawayVectorEnv(VectorEnv[Singles, Any, Any]):
         self._shares[0]()
         for other in others:
             other.result()
-        observations: Singles = np.minimum(self._steps["state"][:, : len(self._high)], self._high)
+        observations: Singles = self._steps["state"][:, : self._game.task.variables].copy()
         return observations
 
     def render(self) -> Any:

@@ -1,11 +1,13 @@
 """Many `sim` matches, each played on to its next passing decision in one compiled call."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 import numpy as np
 
 from keepaway.backends.sim import Match, play
-from keepaway.core.compiled import entry, kernel
+from keepaway.core.compiled import entry, kernel, specialise
 from keepaway.core.records import Integers, Record
 from keepaway.decisions.pending import HOLD, UNANSWERED, Decisions, next_open
 from keepaway.decisions.rewards import ANYONE, PASSING
@@ -26,6 +28,14 @@ class EnvStep(Record):
     hold_cycles: int
     lost: bool
     state: Annotated[list[np.float32], MAX_VARIABLES]
+    high: Annotated[list[np.float32], MAX_VARIABLES]  # The state is clipped to it.
+
+
+def stepper(
+    matches: list[Match], records: list[AgentRecord], steps: list[EnvStep], blank: Agent
+) -> Callable[[], None]:
+    arguments = matches, records, steps, blank, np.zeros((1, 2), np.int64)
+    return partial(specialise(step_all, *arguments), *arguments)
 
 
 @entry
@@ -74,4 +84,4 @@ def _report(step: EnvStep, decisions: Decisions, time: int) -> None:
     step.keeper, step.hold_cycles = keeper, time - rewards.began
     step.reward = max(0, decision.team_reward)
     for variable in range(decision.variables):
-        step.state[variable] = np.float32(decision.state[variable])
+        step.state[variable] = min(np.float32(decision.state[variable]), step.high[variable])

@@ -75,17 +75,17 @@ class SimSession(Session):
         self.__setstate__((agent, matches))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return object.__new__, (SimSession,), (self.agent, self._matches)
+        return object.__new__, (SimSession,), (self.agent, self.matches)
 
     def __setstate__(self, state: tuple[Agent, list[Match]]) -> None:
         """Views are made anew, since a copy of a view would be cut off from its array."""
-        agent, self._matches = state
+        agent, self.matches = state
         link_tactics(agent)
-        self._match = view(self._matches)
+        self._match = view(self.matches)
         super().__init__(agent, int(self._match.world.time))
         self.waiting = bool(self._match.players.waiting)
         self._ended = np.zeros((_EPISODES_PER_CALL, 2), np.int64)
-        self._play = partial(_compiled_play(), self._matches, agent, self._ended)
+        self._play = partial(_compiled_play(), self.matches, agent, self._ended)
 
     def advance(self, until: int, episodes: int) -> list[Episode]:
         self.time, count, self.waiting = self._play(until, min(episodes, _EPISODES_PER_CALL))
@@ -101,7 +101,7 @@ class SimSession(Session):
     def snapshot(self) -> Arrays:
         agent = self.agent
         return {
-            "match": as_array(self._matches),
+            "match": as_array(self.matches),
             "agent": as_array(agent.records),
             "last_cells": agent.last_cells,
             "weight_traces": agent.weight_traces,

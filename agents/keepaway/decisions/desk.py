@@ -21,6 +21,16 @@ class OpenDecision(NamedTuple):
     state: Floats  # A view, which the player's next decision overwrites.
 
 
+def checked_action(action: Any, actions: int) -> int:
+    try:
+        index = operator.index(action)
+    except TypeError:
+        index = UNANSWERED
+    if not 0 <= index < actions:
+        raise InputError(f"an action is a whole number from 0 to {actions - 1}, not {action!r}")
+    return index
+
+
 class DecisionDesk:
     """The one way for Python to see decisions: the open ones, and those that were made."""
 
@@ -62,15 +72,7 @@ class DecisionDesk:
         )
 
     def answer(self, decision: OpenDecision, action: Any) -> None:
-        try:
-            index = operator.index(action)
-        except TypeError:
-            index = UNANSWERED
-        if not 0 <= index < decision.actions:
-            raise InputError(
-                f"an action is a whole number from 0 to {decision.actions - 1}, not {action!r}"
-            )
-        self._actions[decision.player] = index
+        self._actions[decision.player] = checked_action(action, decision.actions)
 
     def details(self, player: int) -> Decision:
         """All of a player's latest decision. Slow beside `next_open`."""

@@ -13,9 +13,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from keepaway.core.compiled import entry, kernel
+from keepaway.core.prefetching import prefetch
 from keepaway.core.records import Floats, Integers, Record, Singles
 from keepaway.decisions.pending import MAX_VALUES
 from keepaway.decisions.scene import Lineup, Scene, fill_state, scene_of
+
+_CACHED_VARIABLES = 30  # The tables of a larger task outgrow the processor's caches.
+_CELLS_PER_LINE = 16
 
 
 class Term(Record):
@@ -58,6 +62,9 @@ def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
         for variable in range(term.variables):
             scale = term.cells_per_metre if variable < first_angle else term.cells_per_degree
             cells[variable] = max(0, min(int(state[variable] * scale), term.last_cell))
+        for variable in range(term.variables if term.variables > _CACHED_VARIABLES else 0):
+            for own in range(term.actions):
+                prefetch(tiles.table[learner, row_of(term, variable, own)], cells[variable])
         for own in range(term.actions):
             value = _read(tiles.table[learner], term, cells, own)
             for action in range(actions):
@@ -118,3 +125,10 @@ def raise_window(sums: Singles, term: Term, cell: int, amount: float) -> None:
     for offset in range(end - first):
         shared_tiles = peak - abs(np.float32(np.int32(first + offset - cell)))
         sums[first + offset] += step * shared_tiles
+
+
+@kernel
+def prefetch_windows(table: Singles, term: Term, cells: Integers, action: int) -> None:
+    for variable in range(term.variables if term.variables > _CACHED_VARIABLES else 0):
+        for offset in range(-term.tilings, term.tilings + 1, _CELLS_PER_LINE):
+            prefetch(table[row_of(term, variable, action)], cells[variable] + offset)
