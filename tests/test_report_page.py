@@ -106,7 +106,7 @@ def test_the_tables_and_the_figures_are_a_click_away(job, visit):
     assert {
         name: base64.b64decode(address.partition(",")[2]) for name, address in held.items()
     } == {path.name: path.read_bytes() for path in on_disk}
-    assert len(held) == 2 + 2 * len(texts(page, "nav button:not(.clear)"))
+    assert len(held) == 2 + 2 * len(texts(page, "nav button"))
     beside = each(page, "a:not([download])", "it.getAttribute('href')")
     assert "curves.csv" in beside
     assert all((folder / name).exists() for name in beside)
@@ -138,6 +138,7 @@ def test_picking_a_row_opens_a_chart_that_has_its_curve(job, visit):
     page = visit(job.report)
     page.click("nav button:text-is('Advice')")
     page.click("tbody .name:text-is('sarsa')")
+    page.mouse.move(0, 0)  # Whatever row is under it stands out too.
     assert len(boxes(page, ".curve.raised")) == 1
 
 

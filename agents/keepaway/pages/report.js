@@ -13,7 +13,7 @@ function sortBy(heading, body) {
 
 function enliven(section) {
   const {rows, charts} = dataOf($("script", section)), body = $("tbody", section), clear = $(".clear", section);
-  const chart = new Chart($("figure", section), rows, pick), tabs = $$("nav button:not(.clear)", section);
+  const chart = new Chart($("figure", section), rows, pick), tabs = $$("nav button", section);
 
   function pick(number) {
     if (number === undefined) chart.picked.clear();
