@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from itertools import product
 
 import gymnasium
 import numpy as np
@@ -10,13 +11,14 @@ import keepaway
 from keepaway.envs import aec_env
 
 _NAME = "keepaway.envs:Keepaway-v0"
-_STEPS = 100_000
+_STEPS = 40_000
+_ROUNDS = 3
 
 
 def alone(task: str, policy: object) -> float:
     with tempfile.TemporaryDirectory() as out:
         record = keepaway.evaluate(
-            task, policy, backend="sim", hours=20, record="none", workers=1, out=out
+            task, policy, backend="sim", hours=10, record="none", workers=1, out=out
         ).record
     return record["cycles"] / record["play_seconds"]
 
@@ -62,24 +64,22 @@ class Holder:
     start = step = end = staticmethod(lambda *_: 0)
 
 
+def play_round(task: str, policy: str) -> list[float]:
+    """The speed of `sim` alone, and each interface's share of it."""
+    choices = int(task[0]) if policy == "random" else 1
+    actions, own = np.random.default_rng(0).integers(choices, size=_STEPS), alone(task, policy)
+    speeds = [single(task, actions), turn_by_turn(task, actions)]
+    speeds += [vector(task, actions, count) for count in (16, 256)]
+    speeds += [alone(task, Holder)] if policy == "hold" else []
+    return [own, *(speed / own for speed in speeds)]
+
+
 def main() -> None:
-    print(
-        "| Task | Policy | sim | Gymnasium | PettingZoo | 16 at once | 256 at once | Python class |"
-    )
-    for task in ("3v2", "4v3", "5v4"):
-        for policy, choices in (("random", int(task[0])), ("hold", 1)):
-            actions, own = (
-                np.random.default_rng(0).integers(choices, size=_STEPS),
-                alone(task, policy),
-            )
-            speeds = [single(task, actions), turn_by_turn(task, actions)]
-            speeds += [vector(task, actions, count) for count in (16, 256)]
-            speeds += [alone(task, Holder)] if policy == "hold" else []
-            print(
-                f"| {task} | {policy} | {own:,.0f} |",
-                *(f"{speed / own:.0%} |" for speed in speeds),
-                flush=True,
-            )
+    print("| Task, policy | sim | Gymnasium | PettingZoo | 16 at once | 256 at once | Class |")
+    for policy, task in product(("random", "hold"), ("3v2", "4v3", "5v4")):
+        own, *shares = np.median([play_round(task, policy) for _ in range(_ROUNDS)], axis=0)
+        cells = (f"{share:.0%} |" for share in shares)
+        print(f"| {task}, {policy} | {own:,.0f} |", *cells, flush=True)
 
 
 if __name__ == "__main__":

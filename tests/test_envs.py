@@ -88,7 +88,7 @@ def test_each_keeper_earns_the_cycles_since_its_own_last_action(backend):
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-@pytest.mark.parametrize("count", [None, 9])
+@pytest.mark.parametrize("count", [None, 33])
 def test_a_copy_is_an_independent_game(duplicate, count):
     env = gymnasium.make_vec(NAME, count) if count else gymnasium.make(NAME)
     hold = np.zeros(count, int) if count else 0

@@ -4,13 +4,13 @@ from typing import Any
 
 try:
     import gymnasium
-    from pettingzoo.utils import OrderEnforcingWrapper
+    import pettingzoo  # noqa: F401 (only to name the extra if it is missing)
 except ModuleNotFoundError as missing:
     raise ModuleNotFoundError(
         f"keepaway.envs needs {missing.name}: run pip install '.[envs]' in the checkout"
     ) from None
 
-from keepaway.adapters.aec import KeepawayAEC
+from keepaway.adapters.aec import KeepawayAEC, OrderedAEC
 from keepaway.adapters.parallel import KeepawayParallel
 from keepaway.adapters.settings import EnvSettings
 
@@ -26,7 +26,7 @@ gymnasium.register(
 
 def aec_env(task: str = "4v3", **options: Any) -> Any:
     """A PettingZoo AEC environment. It takes the same keywords as `Keepaway-v0`."""
-    return OrderEnforcingWrapper(KeepawayAEC(EnvSettings.of(task, **options)))
+    return OrderedAEC(KeepawayAEC(EnvSettings.of(task, **options)))
 
 
 def parallel_env(task: str = "4v3", sides: str = "keepers", **options: Any) -> KeepawayParallel:

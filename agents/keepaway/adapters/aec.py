@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
+from pettingzoo.utils import OrderEnforcingWrapper
 
 from keepaway.adapters.settings import METADATA, EnvSettings, warn_of_unknown
 from keepaway.adapters.stepping import SteppedGame
@@ -78,3 +79,9 @@ class KeepawayAEC(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._game.close()
+
+
+class OrderedAEC(OrderEnforcingWrapper):  # type: ignore[misc]
+    def last(self, observe: bool = True) -> Any:
+        """Through the wrapper, looking up its five parts would take longer than a step."""
+        return self.env.last(observe) if self._has_reset else super().last(observe)

@@ -25,7 +25,7 @@ from keepaway.runs.settings import FOREVER
 from keepaway.simulator.world import frame_of
 
 MAX_ENVIRONMENTS = 4096
-_FEWEST_PER_THREAD = 4  # Waking a thread costs about as much as stepping this many.
+_FEWEST_PER_THREAD = 16  # Waking a thread costs about as much as stepping this many.
 
 _Flags: TypeAlias = NDArray[np.bool_]
 
