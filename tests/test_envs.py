@@ -110,28 +110,28 @@ def test_a_game_on_a_server_cannot_be_copied():
 @pytest.mark.parametrize("limit", [{"max_cycles": 60}, {"max_episode_steps": 4}])
 def test_the_vector_environment_plays_as_single_ones_do(limit):
     native, singles = (
-        gymnasium.make_vec(NAME, 9, vectorization_mode=mode, **limit) for mode in (None, "sync")
+        gymnasium.make_vec(NAME, 33, vectorization_mode=mode, **limit) for mode in (None, "sync")
     )
     assert type(native).__name__ == "KeepawayVectorEnv"
-    mask, ends = np.arange(9) % 3 == 0, np.zeros(2)
-    for seed, chosen in ((5, None), (None, mask), ([1, None, 2] * 3, None), (7, ~mask)):
+    mask, ends = np.arange(33) % 3 == 0, np.zeros(2)
+    for seed, chosen in ((5, None), (None, mask), ([1, None, 2] * 11, None), (7, ~mask)):
         ours, theirs = (
             each.reset(seed=seed, options=None if chosen is None else {"reset_mask": chosen})
             for each in (native, singles)
         )
         assert np.array_equal(ours[0], theirs[0])
         assert np.array_equal(ours[1]["_keeper"], theirs[1]["_keeper"])
-        for actions in np.random.default_rng(0).integers(4, size=(50, 9)):
+        for actions in np.random.default_rng(0).integers(4, size=(50, 33)):
             ours, theirs = native.step(actions), singles.step(actions)
             for one, other in zip(ours[:4], theirs[:4], strict=True):
                 assert np.array_equal(one, other)
             ends += ours[2].sum(), ours[3].sum()
     assert ends.all()
-    assert np.array_equal(native.reset(seed=np.arange(9))[0], singles.reset(seed=0)[0])
+    assert np.array_equal(native.reset(seed=np.arange(33))[0], singles.reset(seed=0)[0])
 
 
 def test_a_vector_environment_works_after_a_fork():
-    envs, hold = gymnasium.make_vec(NAME, 16), np.zeros(16, int)
+    envs, hold = gymnasium.make_vec(NAME, 32), np.zeros(32, int)
     envs.reset(seed=0)
     envs.step(hold)
     forking = multiprocessing.get_context("fork")

@@ -34,7 +34,7 @@ def verdict(study: Study, target: Measures | None = None) -> str:
         if (each.arm.learner, each.arm.source_hours) == (target.arm.learner, 0)
     ]
     rivals = alone or [each for each in study.measures if each.arm is study.baseline]
-    name = f"after {source_of(target.arm)}, {printable(target.arm.name)}"
+    name = f"after {source_of(target.arm)}, {_named(target)}"
     if not rivals or rivals[0] is target:
         return f"There is no baseline to judge transfer by: {name} {_ended(target)}."
     rival = best_of(rivals)
@@ -45,10 +45,16 @@ def verdict(study: Study, target: Measures | None = None) -> str:
     )
 
 
+def _named(row: Measures) -> str:
+    """Quoted, if it could run into the sentence."""
+    name = printable(row.arm.name)
+    return f"“{name}”" if " " in name else name
+
+
 def _without_transfer(study: Study, target: Measures | None) -> str:
     row = target or best_of(study.measures)
     lead = " was the best row, and" if not target and study.measures[1:] else ""
-    return f"{printable(row.arm.name)}{lead} {_ended(row)}."
+    return f"{_named(row)}{lead} {_ended(row)}."
 
 
 def _ended(row: Measures) -> str:
@@ -62,8 +68,7 @@ def _leads(study: Study, target: Measures, rival: Measures) -> str:
     start = "before any training" if study.is_frozen else f"in the first {study.window:.2g} h"
     end = "at the end" if study.is_frozen else "in the last"
     return (
-        f"{whole} than {printable(rival.arm.name)} over {study.hours:.3g} h"
-        f" ({first} {start}, and {last} {end})"
+        f"{whole} than {_named(rival)} over {study.hours:.3g} h ({first} {start}, and {last} {end})"
     )
 
 
@@ -73,9 +78,9 @@ def _how_soon(study: Study, target: Measures) -> str:
     if not (total and study.baseline and target.keeps_threshold and target.arm.trials[1:]):
         return ""
     return (
-        f" With the source's hours counted, it reached {study.threshold:.3g} s {total} times as"
-        f" soon as {printable(study.baseline.name)}"
-        + (f", and {due} times as soon as with no source." if due else ".")
+        f" With the source's hours counted, it reached {study.threshold:.3g} s sooner than the"
+        f" baseline by a factor of {total}"
+        + (f", of which {due} is due to transfer." if due else ".")
     )
 
 
