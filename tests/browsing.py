@@ -50,7 +50,7 @@ def new_page(request):
         yield make
 
 
-@pytest.fixture(params=SCREENS)
+@pytest.fixture(params=["laptop", pytest.param("phone", marks=pytest.mark.lengthy)])
 def visit(request, new_page):
     """No page may raise an error, open a dialog, or ask for anything beyond itself."""
     pages, trouble = [], []

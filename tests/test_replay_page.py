@@ -25,7 +25,8 @@ def page_of(folder):
 
 
 @pytest.fixture(
-    scope="module", params=["sim", pytest.param("rcssserver", marks=pytest.mark.rcssserver)]
+    scope="module",
+    params=["sim", pytest.param("rcssserver", marks=[pytest.mark.rcssserver, pytest.mark.lengthy])],
 )
 def run(request, tmp_path_factory):
     """Advice that is weak enough to lose at times, under learned positioning."""

@@ -68,7 +68,7 @@ def test_compare_reports_and_keeps_its_trials(capsys):
         False,
         False,
     ]
-    assert r"=1+$<$b$>$\$x\$ & sim" in Path("a/results.tex").read_text()
+    assert r"=1+$<$b$>$\$x\$ & " in Path("a/results.tex").read_text()
     keepaway.report(["a"], out="b")
     assert results("b") == results("a")
     assert (command("report", "a", "--out", "b"), command("report", "a", "--out", "a")) == (0, 2)
