@@ -3,7 +3,6 @@
 import ctypes
 import inspect
 import math
-import operator
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from keepaway.core.archive import Arrays
 from keepaway.core.errors import InputError, KeepawayError, mark_as_users
 from keepaway.core.records import as_array, view
+from keepaway.decisions.desk import checked_action
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy
 from keepaway.learning.rules.calling import FAILED
@@ -106,13 +106,9 @@ class Link:
             return 0
         action = choose(now) if choose else now.epsilon_greedy()
         try:
-            if 0 <= (index := operator.index(action)) < self._keepers:
-                return index
-        except TypeError:
-            pass
-        raise self._bad_answer(
-            f"an action is a whole number from 0 to {self._keepers - 1}, not {action!r}"
-        )
+            return checked_action(action, self._keepers)
+        except InputError as error:
+            raise self._bad_answer(str(error)) from None
 
     def _bad_answer(self, fault: str) -> InputError:
         assert self._rule
