@@ -73,6 +73,7 @@ def test_frozen_tests_count_the_hours_of_all_games():
         ("games", "train 3v2 --games 2 --record all"),
         ("games", "train 3v2 --games 2 --backend mock --real-time"),
         ("workers", "eval 3v2 --workers 2 --backend mock --real-time"),
+        ("workers", "eval 3v2 --workers 2 --backend sim --watch"),
     ],
 )
 def test_what_takes_one_game_is_refused(cause, arguments, refused):

@@ -29,14 +29,15 @@ def _play(command: str, options: dict[str, Any], **fixed: Any) -> Run:
     request = Request.of(values | fixed, handling)
     prepared = prepare_policy(request.settings, request.given)
     context = request.context
-    if can_spread(request.settings, prepared.policy):
+    is_spread = can_spread(request.settings, prepared.policy)
+    if (handling.workers or 1) > 1 and (handling.watch or not is_spread):
+        raise InputError(
+            "workers would have no effect: watching, real time, a learner, a source function, and a"
+            " rule of your own that is a class or is not compiled, all play one game"
+        )
+    if is_spread:
         context = replace(
             context, workers=1 if handling.watch else handling.workers or count_cores()
-        )
-    elif (handling.workers or 1) > 1:
-        raise InputError(
-            "workers would have no effect: real time, a learner, a source function, and a rule of"
-            " your own that is a class or is not compiled, all play one game"
         )
     with request.folder() as folder:
         return execute(prepared, folder, context)
