@@ -19,7 +19,7 @@ _SAME_JOB = "--mapping all --states own --alpha 0.125 --epsilon 0.01 --fade-hour
 _JOBS = {
     "4v3, the same settings": (f"train 4v3 {_ADVICE}", 100, _SAME_JOB),
     "4v3, each one's defaults": (f"train 4v3 {_ADVICE}", 100, ""),
-    "11v11, each one's defaults": (f"train 11v11 {_ADVICE}", 10, ""),
+    "11v11, each one's defaults": (f"train 11v11 {_ADVICE}", 30, ""),
 }
 
 

@@ -1,4 +1,4 @@
-"""How code is compiled, and where the result is cached.
+"""How code is compiled.
 
 A `kernel` is compiled into its callers, a `subroutine` is called by them, and an `entry` is called
 from Python. None may allocate, which spares them reference counting. Floating-point operations are
@@ -8,28 +8,24 @@ never fused or reordered, so a seed gives the same rows however the code was inl
 import gc
 import inspect
 import logging
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import types
-from numba.core import config, event
+from numba.core import event
+from numba.core.ccallback import CFunc
 from numba.extending import overload, overload_method, register_jitable
-from platformdirs import user_cache_path
 
-from keepaway.core.digests import digest
+from keepaway.core.caching import cache_folder, cache_for
 from keepaway.core.interrupts import deferred_interrupts
 from keepaway.core.pipelines import EntryCompiler, KernelCompiler, SubroutineCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_PACKAGE = Path(__file__).parent.parent
-COMPILED_PACKAGES = ("core", "rcss", "decisions", "learning", "player", "simulator", "backends")
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}}
 _OPTIONS["no_cfunc_wrapper"] = True  # Each would be one more copy of the function to optimise.
 _CALLED = _OPTIONS | {"pipeline_class": SubroutineCompiler}
@@ -43,7 +39,7 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Like `kernel`, but not forced into its callers: that doubles compile time for text code."""
+    """Like `kernel`, but not forced into its callers: large code then compiles only once."""
     return cast(Function, register_jitable(**_CALLED)(function))
 
 
@@ -75,26 +71,20 @@ def with_compiled_methods(named_tuple: Class) -> Class:
 
 def entry(function: Function) -> Function:
     """Compile `function` on its first call, and cache the result on disk."""
-    with _our_cache() as is_writable:
-        return cast(Function, numba.njit(cache=is_writable, **_ENTERED)(function))
+    compiled = numba.njit(**_ENTERED)(function)
+    compiled._cache = cache_for(function)
+    return cast(Function, compiled)
 
 
 def callback(function: Callable[..., Any], signature: Any, cached_as: str | None) -> Any:
     """Compile a C function now. Unlike the rest, it may allocate."""
     function.__qualname__ += f"_{cached_as}"  # Numba names the cache's files by this.
-    with _our_cache() as is_writable, deferred_interrupts():
-        return numba.cfunc(signature, cache=bool(cached_as and is_writable))(function)
-
-
-@contextmanager
-def _our_cache() -> Iterator[bool]:
-    """Numba reads the folder when it decorates. Other libraries' caches must not move."""
-    folder = _cache_folder()
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder)
-    try:
-        yield bool(folder)
-    finally:
-        config.CACHE_DIR = theirs
+    compiled: Any = CFunc(function, (signature.args, signature.return_type), locals={}, options={})
+    if cached_as:
+        compiled._cache = cache_for(function)
+    with deferred_interrupts():
+        compiled.compile()
+    return compiled
 
 
 def specialise(function: Function, *example: object) -> Function:
@@ -125,7 +115,7 @@ def _seldom_collecting() -> Iterator[None]:
 
 def compile_apart(prepare: Callable[[], None]) -> None:
     """Call `prepare`, but leave any compiling to a worker: the compiler never frees its memory."""
-    if _cache_folder():
+    if cache_folder():
         try:
             with event.install_listener("numba:compile", _Refusing()):
                 return prepare()
@@ -136,27 +126,6 @@ def compile_apart(prepare: Callable[[], None]) -> None:
             with worker_processes(1) as worker:
                 worker.submit(prepare).result()
     return prepare()
-
-
-def sources_key(*folders: str, without: tuple[str, ...] = ()) -> str:
-    """A digest of the sources in these folders of the package, and of their compiler."""
-    left_out = {_PACKAGE / name for name in without}
-    paths = sorted(path for name in folders for path in (_PACKAGE / name).rglob("*.py"))
-    texts = (path.read_bytes() for path in paths if left_out.isdisjoint(path.parents))
-    return digest(numba.__version__, *texts)
-
-
-@cache
-def _cache_folder() -> Path | None:
-    """None if it cannot be written: Numba would fall back on a folder that ignores the key."""
-    # Numba alone watches only an entry's own file.
-    key = sources_key(*COMPILED_PACKAGES) + ("-checked" if config.BOUNDSCHECK else "")
-    folder = Path(config.CACHE_DIR or user_cache_path()) / "keepaway" / key
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
 
 
 class _Compiling(event.Listener):  # type: ignore[misc]
@@ -188,5 +157,5 @@ class _Refusing(event.Listener):  # type: ignore[misc]
 
 @cache
 def _announce() -> None:
-    when = "once" if _cache_folder() else "every time: set NUMBA_CACHE_DIR to a writable folder"
+    when = "once" if cache_folder() else "every time: set NUMBA_CACHE_DIR to a writable folder"
     logging.getLogger(__name__).info("Compiling with Numba. This takes some seconds, %s.", when)

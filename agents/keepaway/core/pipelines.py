@@ -36,6 +36,9 @@ class _Unlinked(JITCodeLibrary):  # type: ignore[misc]
         passes.run(module, self._codegen._pass_builder())
 
     def finalize(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "linkonce_odr"  # Numba would copy the module to do this.
         self._finalized = True
 
     def _get_module_for_linking(self) -> Any:

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from keepaway.core.chance import Chance, pick
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import kernel, subroutine
 from keepaway.core.records import Floats, Integers, Record, Singles
 from keepaway.decisions.pending import BY_ADVICE, BY_POLICY, NO_INSTANCE, Decision, Decisions
 from keepaway.decisions.rewards import NO_REWARD, PASSING, owed, settle
@@ -203,7 +203,7 @@ def _read_notes(agent: Agent, decision: Decision, action: int) -> int:
     return int(notes[LEARNED_AS]) if 0 <= notes[LEARNED_AS] < len(values) else action
 
 
-@kernel
+@subroutine
 def _learn(
     agent: Agent, keeper: int, time: int, target: float, weight: float, decay: float
 ) -> None:

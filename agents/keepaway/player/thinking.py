@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from keepaway.core.compiled import kernel
+from keepaway.core.compiled import kernel, subroutine
 from keepaway.core.records import Record
 from keepaway.decisions.pending import UNANSWERED, leave_open, next_open, pose
 from keepaway.decisions.rewards import PASSING, POSITIONING, TAKING
@@ -43,7 +43,7 @@ def set_up_players(players: Players, game: Game, indices: Sequence[int]) -> None
         percept.body_time = percept.sight_time = percept.truth_time = -1
 
 
-@kernel
+@subroutine
 def start_episode(players: Players, agent: Agent, time: int, ball_was_lost: bool) -> None:
     end_episode(agent, time, ball_was_lost)
     players.waiting = False

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from keepaway.backends.choice import Backend
-from keepaway.core.compiled import COMPILED_PACKAGES, sources_key
+from keepaway.core.caching import COMPILED_PACKAGES, sources_key
 from keepaway.core.digests import digest
 from keepaway.core.errors import KeepawayError
 

@@ -59,9 +59,10 @@ def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
     for index in range(len(tiles.terms)):
         term, state, cells = tiles.terms[index], tiles.states[index], tiles.cells[index]
         first_angle = fill_state(state, scene, term.lineup).angles
+        per_metre, per_degree, last = term.cells_per_metre, term.cells_per_degree, term.last_cell
         for variable in range(term.variables):
-            scale = term.cells_per_metre if variable < first_angle else term.cells_per_degree
-            cells[variable] = max(0, min(int(state[variable] * scale), term.last_cell))
+            scale = per_metre if variable < first_angle else per_degree
+            cells[variable] = max(0, min(int(state[variable] * scale), last))
         for variable in range(term.variables if term.variables > _CACHED_VARIABLES else 0):
             for own in range(term.actions):
                 prefetch(tiles.table[learner, row_of(term, variable, own)], cells[variable])
