@@ -15,6 +15,7 @@ import numpy as np
 from keepaway.backends.session import TURN_SECONDS, Session
 from keepaway.core.archive import Arrays
 from keepaway.core.records import as_array
+from keepaway.core.scheduling import without_preempting
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -37,6 +38,8 @@ class SeveralGames(Session):
         turns = [game.time // self._turn_cycles for game in self._games]
         return turns.index(min(turns))
 
+    # Otherwise each datagram wakes us, and halts the server that has more to send.
+    @without_preempting()
     def advance(self, until: int, episodes: int) -> list[Episode]:
         turn_ends, ended = wall.monotonic() + TURN_SECONDS, list[Episode]()
         try:
