@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -46,6 +47,19 @@ def test_games_feed_the_same_learners():
     )
     assert many.mean() == pytest.approx(one.mean(), rel=0.15)
     assert many.mean() > 7.5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes the hint.")
+def test_games_give_way_to_servers_only_while_they_play():
+    seen = set()
+
+    def look_then_fail(now):
+        seen.add(os.sched_getscheduler(0))
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        train("a", rule=look_then_fail, plain_python=True, hours=0.1)
+    assert (seen, os.sched_getscheduler(0)) == ({os.SCHED_BATCH}, os.SCHED_OTHER)
 
 
 @pytest.mark.parametrize("method", ["tied", "policy-reuse"])
