@@ -99,6 +99,8 @@ def test_a_lost_server_is_replaced_and_none_outlives_the_run():
     with started("train", "3v2", "--backend", "rcssserver", "--games", 2, "--out", "a") as process:
         wait_for(lambda: rows("a"))
         first = servers_of(process.pid)
+        shares = [core for server in first for core in server.cpu_affinity()]
+        ours = psutil.Process(process.pid).cpu_affinity()
         first[1].kill()
         wait_for(lambda: record("a")["restarts"])
         played = len(rows("a"))
@@ -107,6 +109,8 @@ def test_a_lost_server_is_replaced_and_none_outlives_the_run():
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     assert len(first) == len(second) == 2
+    assert ours == psutil.Process().cpu_affinity()
+    assert sorted(shares) == ours or len(ours) == 1
     wait_for(lambda: all(map(is_gone, first + second)), 10)
     assert_consecutive("a")
 

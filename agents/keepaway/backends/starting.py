@@ -8,6 +8,7 @@ from keepaway.backends.choice import DEFAULT_IMAGE, Backend
 from keepaway.backends.network.server import Server
 from keepaway.backends.servers.real import RealServer
 from keepaway.backends.session import Session
+from keepaway.core.scheduling import on_share_of_cores
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import ALWAYS_HOLD
@@ -75,7 +76,10 @@ def open_sessions(
     idle: list[Server] = []
     joined: list[Connections] = []
     try:
-        idle.extend(map(start, seeds))
+        for index, seed in enumerate(seeds):
+            # Left alone, servers often queue for one core while another is idle.
+            with on_share_of_cores(index, len(seeds)):
+                idle.append(start(seed))
         while idle:
             joined.append(Connections(idle.pop(0), sides, game.task))
         sessions: list[Session] = [

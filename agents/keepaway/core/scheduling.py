@@ -19,3 +19,20 @@ def without_preempting() -> Iterator[None]:
     finally:
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
+@contextmanager
+def on_share_of_cores(index: int, shares: int) -> Iterator[None]:
+    """A process that is started inside this keeps to that share of our cores."""
+    if sys.platform != "linux":
+        yield
+        return
+    cores = sorted(os.sched_getaffinity(0))
+    shares = min(shares, len(cores))
+    with suppress(OSError):
+        os.sched_setaffinity(0, cores[index % shares :: shares])
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            os.sched_setaffinity(0, cores)
