@@ -235,3 +235,18 @@ def test_a_q_file_never_runs_code_that_the_user_has_not_named():
         evaluate()
     assert evaluate(rule=advice_anew, plain_python=True)["advice_rate"] > 0.8
     assert evaluate(rule="greedy")["advice_rate"] == 0
+
+
+def test_a_file_that_a_rule_leaves_open_is_written_whole():
+    Path("noting.py").write_text(
+        "class Notes:\n"
+        "    def __init__(self):\n"
+        "        self.file, self.itself = open('notes.txt', 'w'), self\n"
+        "notes = Notes()\n"
+        "def rule(now):\n"
+        "    notes.file.write('x')\n"
+        "    return 0\n"
+    )
+    arguments = "train 3v2 --backend sim --episodes 3 --rule noting:rule --plain-python --out a"
+    subprocess.run([*KEEPAWAY, *arguments.split()], check=True)
+    assert len(Path("notes.txt").read_text()) == record("a")["decisions"] > 0

@@ -40,7 +40,9 @@ def main() -> None:
     gc.set_threshold(10_000)  # Collecting while Numba is imported only delays the start.
     for stop in (signal.SIGTERM, signal.SIGINT):  # A script's `&` starts us deaf to SIGINT.
         signal.signal(stop, signal.default_int_handler)
-    sys.exit(dispatch(sys.argv[1:]))
+    status = dispatch(sys.argv[1:])
+    gc.freeze()  # Collecting Numba's objects on the way out would take up to a second.
+    sys.exit(status)
 
 
 def _join_spaced_tasks(arguments: list[str]) -> list[str]:

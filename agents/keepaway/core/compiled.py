@@ -104,12 +104,14 @@ def specialise(function: Function, *example: object) -> Function:
 
 @contextmanager
 def _seldom_collecting() -> Iterator[None]:
-    """The compiler makes millions of objects, and little garbage."""
+    """The compiler makes millions of objects. Most either die young or stay for good."""
     usual = gc.get_threshold()
-    gc.set_threshold(100_000)
+    gc.set_threshold(100_000, 1_000_000)
     try:
         yield
     finally:
+        gc.freeze()  # With the next line, this makes them all old without a look at any.
+        gc.unfreeze()
         gc.set_threshold(*usual)
 
 

@@ -28,6 +28,9 @@ _NEEDLESS = (
 class _Unlinked(JITCodeLibrary):  # type: ignore[misc]
     """Numba would link, optimise and assemble each kernel with all it calls, at every level."""
 
+    def add_ir_module(self, module: Any) -> None:
+        self.add_llvm_module(llvm.parse_assembly(str(module)))  # The entry verifies it.
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()

@@ -1,5 +1,7 @@
 """Finding the code that `module:name` stands for."""
 
+import atexit
+import gc
 import importlib
 import operator
 import sys
@@ -19,6 +21,7 @@ def import_code(name: str) -> Any:
     module, _, attribute = name.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    atexit.register(gc.unfreeze)  # So that files which the code leaves open are still flushed.
     with users_code(name):
         try:
             return operator.attrgetter(attribute)(importlib.import_module(module))
