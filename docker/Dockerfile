@@ -1,6 +1,6 @@
 # The agents alone: the server comes from an image of its own. Build from the checkout's root:
 #   docker build -f docker/Dockerfile -t keepaway .
-ARG BASE=python:3.12-slim
+ARG BASE=python:3.14-slim
 FROM ${BASE}
 
 COPY pyproject.toml README.md /src/

@@ -155,9 +155,30 @@ def test_the_wheel_works_outside_the_checkout():
     }
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "remedy"),
+    [("KEEPAWAY_VENV", "old", "old has an older one"), ("PYTHON", "old/bin/python", "$PYTHON is")],
+)
+def test_the_launcher_names_a_python_that_is_too_old(name, value, remedy):
+    python = Path("old/bin/python")
+    python.parent.mkdir(parents=True)
+    python.write_text("#!/bin/sh\nexit 1\n")
+    python.chmod(0o755)
+    done = subprocess.run(
+        [ROOT / "launch/run_keepaway.sh", "4v3"],
+        env=os.environ | {"KEEPAWAY_VENV": "new", name: value},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1
+    assert f"Python 3.14 or later is needed; {remedy}" in done.stderr
+    assert python.exists()
+    assert not Path("new").exists()
+
+
 @pytest.mark.packaging
 def test_the_launcher_works_from_elsewhere_and_from_a_path_with_spaces():
-    ignored = shutil.ignore_patterns(".*", "__pycache__")
+    ignored = shutil.ignore_patterns(".git", ".venv", ".*_cache", ".hypothesis", "__pycache__")
     launcher = (
         shutil.copytree(ROOT, Path("a clone").absolute(), ignore=ignored) / "launch/run_keepaway.sh"
     )

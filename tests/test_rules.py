@@ -250,3 +250,10 @@ def test_a_file_that_a_rule_leaves_open_is_written_whole():
     arguments = "train 3v2 --backend sim --episodes 3 --rule noting:rule --plain-python --out a"
     subprocess.run([*KEEPAWAY, *arguments.split()], check=True)
     assert len(Path("notes.txt").read_text()) == record("a")["decisions"] > 0
+
+
+def test_annotations_that_only_a_type_checker_can_read_are_left_alone():
+    def hold(now: Unimported, action: Unimported = 0):  # noqa: F821
+        return action
+
+    assert train(hold, hours=0.02).record["mean_hold_seconds"] < 5

@@ -67,7 +67,7 @@ class KeepawayParallel(ParallelEnv):  # type: ignore[misc]
     def observation_space(self, agent: str) -> spaces.Box:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> "spaces.Space[Any]":
+    def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
     def reset(

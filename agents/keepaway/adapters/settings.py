@@ -77,7 +77,7 @@ class EnvSettings:
         high[game.task.layout.angles :] = 180
         return spaces.Box(np.zeros_like(high), high)
 
-    def action_space(self) -> "spaces.Discrete[Any]":
+    def action_space(self) -> spaces.Discrete[Any]:
         return spaces.Discrete(self.settings.game.task.keepers)
 
     def draw(self, frame: Frame) -> NDArray[np.uint8]:

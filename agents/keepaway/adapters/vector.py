@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise, starmap
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -27,7 +27,7 @@ from keepaway.simulator.world import frame_of
 MAX_ENVIRONMENTS = 4096
 _FEWEST_PER_THREAD = 16  # Waking a thread costs about as much as stepping this many.
 
-_Flags: TypeAlias = NDArray[np.bool_]
+type _Flags = NDArray[np.bool_]
 
 
 @cache

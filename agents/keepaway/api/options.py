@@ -6,7 +6,7 @@ Those that define a run are declared in `runs/settings.py`. The rest are declare
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, StrictBool, model_validator
 from pydantic import Field as Limits
@@ -20,8 +20,8 @@ from keepaway.runs.settings import BackendSettings, GameSettings, Hours, Learnin
 from keepaway.searches.plan import Plan
 from keepaway.studies.experiment import Experiment, Yardsticks
 
-PathLike: TypeAlias = str | Path
-_Count: TypeAlias = Annotated[int, Limits(ge=1), Number]
+PathLike = str | Path
+_Count = Annotated[int, Limits(ge=1), Number]
 
 
 class CommandOptions(Yardsticks):

@@ -2,7 +2,7 @@
 
 import logging
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from keepaway.backends.programs import (
     NO_PRIVATE_NETWORK,
@@ -12,7 +12,7 @@ from keepaway.backends.programs import (
 )
 from keepaway.core.errors import InputError
 
-Backend: TypeAlias = Literal["sim", "mock", "rcssserver", "docker"]
+Backend = Literal["sim", "mock", "rcssserver", "docker"]
 
 DEFAULT_IMAGE = "ghcr.io/marcusleg/rcssserver:19.0.0"
 

@@ -43,7 +43,7 @@ class Session(ABC):
         """Let the players act now, so that a server has work until the next `advance`."""
 
     @property
-    def watched(self) -> "Session":
+    def watched(self) -> Session:
         """The game that the frames are of, and on whose clock."""
         return self
 

@@ -23,7 +23,7 @@ def dispatch(arguments: list[str]) -> int:
         status = app(arguments or ["--help"], prog_name="keepaway", standalone_mode=False)
     except typer.TyperException as error:
         return _fail(2, getattr(error, "format_message", error.__str__)())
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         status = 130
     except (KeepawayError, OSError) as error:
         if is_users(error):

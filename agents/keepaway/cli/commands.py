@@ -1,7 +1,7 @@
 """The commands: thin over the Python API, which they import only when they must."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import typer
 
@@ -17,8 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-TaskName: TypeAlias = Annotated[str, typer.Argument(metavar="TASK", help="3v2 to 11v11.")]
-SideName: TypeAlias = Annotated[str, typer.Argument(metavar="SIDE", help="keepers or takers.")]
+TaskName = Annotated[str, typer.Argument(metavar="TASK", help="3v2 to 11v11.")]
+SideName = Annotated[str, typer.Argument(metavar="SIDE", help="keepers or takers.")]
 
 
 def _call(function: str, *arguments: object, **options: object) -> None:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from keepaway.core.errors import InputError
 from keepaway.core.files import check_format, check_size, replacing
 
-Arrays: TypeAlias = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 MAX_MEGABYTES = 1024
 _DAMAGE = (OSError, ValueError, EOFError, MemoryError, RuntimeError, TokenError, zlib.error)

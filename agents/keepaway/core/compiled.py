@@ -11,7 +11,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba import types
@@ -23,9 +23,6 @@ from keepaway.core.caching import cache_folder, cache_for
 from keepaway.core.interrupts import deferred_interrupts
 from keepaway.core.pipelines import EntryCompiler, KernelCompiler, SubroutineCompiler
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
-
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "ninf", "nsz"}}
 _OPTIONS["no_cfunc_wrapper"] = True  # Each would be one more copy of the function to optimise.
 _CALLED = _OPTIONS | {"pipeline_class": SubroutineCompiler}
@@ -33,17 +30,17 @@ _INLINED = _OPTIONS | {"pipeline_class": KernelCompiler, "forceinline": True}
 _ENTERED = _OPTIONS | {"pipeline_class": EntryCompiler, "nogil": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call `function`, which must never index an array from its end."""
     return cast(Function, register_jitable(**_INLINED)(function))
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `kernel`, but not forced into its callers: large code then compiles only once."""
     return cast(Function, register_jitable(**_CALLED)(function))
 
 
-def compiled_as(twin: Function) -> Callable[[Function], Function]:
+def compiled_as[Function: Callable[..., Any]](twin: Function) -> Callable[[Function], Function]:
     """Have compiled code call `twin` in place of the decorated function."""
 
     def decorate(function: Function) -> Function:
@@ -53,7 +50,7 @@ def compiled_as(twin: Function) -> Callable[[Function], Function]:
     return decorate
 
 
-def with_compiled_methods(named_tuple: Class) -> Class:
+def with_compiled_methods[Class: type](named_tuple: Class) -> Class:
     """Let compiled code call the public methods of a NamedTuple."""
 
     def register(name: str, method: Callable[..., Any]) -> None:
@@ -69,7 +66,7 @@ def with_compiled_methods(named_tuple: Class) -> Class:
     return named_tuple
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on its first call, and cache the result on disk."""
     compiled = numba.njit(**_ENTERED)(function)
     compiled._cache = cache_for(function)
@@ -87,7 +84,7 @@ def callback(function: Callable[..., Any], signature: Any, cached_as: str | None
     return compiled
 
 
-def specialise(function: Function, *example: object) -> Function:
+def specialise[Function: Callable[..., Any]](function: Function, *example: object) -> Function:
     """Compile an entry now, and return a version that trusts its arguments to be like `example`.
 
     Working out the types of nested records costs more than a cycle of play.

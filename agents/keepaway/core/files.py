@@ -62,7 +62,7 @@ def read_json(path: Path, megabytes: int, newest: int, damaged: InputError) -> d
     """One of our own files, with its `format`."""
     try:
         values = dict(json.loads(read_text(path, megabytes)))
-    except (json.JSONDecodeError, TypeError):
+    except json.JSONDecodeError, TypeError:
         raise damaged from None
     check_format(path, values.get("format"), newest)
     return values

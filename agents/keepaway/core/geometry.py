@@ -6,15 +6,14 @@ times faster than the C library's and the same on every machine.
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
 from keepaway.core.compiled import kernel
 
 # np.float64, or np.float32 for eight numbers at once. Any plain constant would make them double.
-Precision: TypeAlias = Callable[[float], Any]
-Real = TypeVar("Real", float, np.float32)
+type Precision = Callable[[float], Any]
 
 RADIANS_PER_DEGREE = math.pi / 180
 DEGREES_PER_RADIAN = 180 / math.pi
@@ -61,7 +60,7 @@ def limit(vector: complex, longest: float) -> complex:
 
 
 @kernel
-def rounded(value: Real) -> Real:
+def rounded[Real: (float, np.float32)](value: Real) -> Real:
     """`round` would go through an integer, which costs more than the rounding."""
     whole: Real = np.rint(value)
     return whole
@@ -74,7 +73,7 @@ def wrap(angle: float) -> float:
 
 
 @kernel
-def wrap_in(real: Precision, angle: Real) -> Real:
+def wrap_in[Real: (float, np.float32)](real: Precision, angle: Real) -> Real:
     turns: Real = real(360) * rounded(angle * real(1 / 360))
     return angle - turns
 
@@ -100,7 +99,7 @@ def bearing(vector: complex) -> float:
 
 
 @kernel
-def bearing_in(real: Precision, right: Real, down: Real) -> Real:
+def bearing_in[Real: (float, np.float32)](real: Precision, right: Real, down: Real) -> Real:
     """A direction, to 1e-6 degrees if the precision allows (Abramowitz and Stegun 4.4.49)."""
     x, y = abs(right), abs(down)
     slope = (x if x < y else y) / ((y if x < y else x) + real(1e-30))

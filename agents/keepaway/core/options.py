@@ -5,7 +5,7 @@ The command line, the Python API, experiment files and a run's identity all read
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 from pydantic.fields import FieldInfo
@@ -17,7 +17,7 @@ from pydantic.fields import FieldInfo
 #   seed     They are pooled.
 #   budget   They are compared only over the same span.
 #   none     It leaves the results alone.
-Role: TypeAlias = Literal["game", "row", "file", "seed", "budget", "none"]
+Role = Literal["game", "row", "file", "seed", "budget", "none"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,6 @@ def _number(value: Any) -> Any:
 
 Number = BeforeValidator(_number)
 Word = BeforeValidator(lambda value: str(value).strip().lower())
-PathName: TypeAlias = Annotated[
+PathName = Annotated[
     str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value)
 ]

@@ -7,15 +7,15 @@ fixed array of n.
 
 import math
 from functools import cache
-from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Singles: TypeAlias = NDArray[np.float32]
-Integers: TypeAlias = NDArray[np.int64]
-Bytes: TypeAlias = NDArray[np.uint8]
+type Floats = NDArray[np.float64]
+type Singles = NDArray[np.float32]
+type Integers = NDArray[np.int64]
+type Bytes = NDArray[np.uint8]
 
 _CACHE_LINE = 64
 
@@ -24,10 +24,7 @@ class Record:
     """Base of the record layouts."""
 
 
-Layout = TypeVar("Layout", bound=Record)
-
-
-def allocate(layout: type[Layout], count: int = 1) -> list[Layout]:
+def allocate[Layout: Record](layout: type[Layout], count: int = 1) -> list[Layout]:
     """An array of zeroed records, to hand to compiled code."""
     return cast(list[Layout], aligned_zeros((count,), _dtype(cast(type, layout))))
 
@@ -39,7 +36,7 @@ def aligned_zeros(shape: tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
     return np.ndarray(shape, kind, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
-def view(records: list[Layout], index: int = 0) -> Layout:
+def view[Layout: Record](records: list[Layout], index: int = 0) -> Layout:
     """One record of an array, with fields that Python can read and write as attributes."""
     return cast(Layout, as_array(records).view(np.recarray)[index])
 

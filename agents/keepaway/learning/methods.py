@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 # Who answers a kind of decision. The last three are each for one kind.
 HAND_CODED, IN_PYTHON, LEARNED, ALWAYS_HOLD, RANDOM, CHASE = range(6)
@@ -19,7 +19,7 @@ RULES = {
     "shaping": "Shaping",
 }
 # Which layers Q begins with. The first two hold nothing of the source.
-Start: TypeAlias = Literal["blank", "extra", "copy", "prior", "tied"]
+Start = Literal["blank", "extra", "copy", "prior", "tied"]
 
 
 @dataclass(frozen=True)

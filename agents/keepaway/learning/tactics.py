@@ -4,7 +4,7 @@ The network scores each option from the same few features, so it fits teams of a
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _SIZES = {"skills": SKILLS, "direct": FEATURES, "outputs": HIDDEN, "hidden": HID
 WEIGHTS = sum(_SIZES.values())
 _LARGEST = 1e4
 
-Column: TypeAlias = list[np.float32]  # One number for each option.
+Column = list[np.float32]  # One number for each option.
 
 
 class Tactics(Record):

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 from keepaway.core.errors import InputError
 
@@ -11,8 +11,8 @@ CYCLES_PER_HOUR = 3600 * CYCLES_PER_SECOND
 MAX_SIDE = 11
 MAX_PLAYERS = 2 * MAX_SIDE
 
-Vision: TypeAlias = Literal["360", "90", "exact"]
-Side: TypeAlias = Literal["keepers", "takers"]
+Vision = Literal["360", "90", "exact"]
+Side = Literal["keepers", "takers"]
 
 
 class StateLayout(NamedTuple):

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeAlias
 
 from keepaway.rcss.game import Field, Game
 
-Options: TypeAlias = Mapping[str, float]
+type Options = Mapping[str, float]
 
 PROTOCOL = 18
 LOOPBACK = "127.0.0.1"

@@ -129,7 +129,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
             live,
             memory if has_memory else None,
         )
-    except (KeyError, TypeError, ValidationError):
+    except KeyError, TypeError, ValidationError:
         raise InputError(f"{path}: its header is damaged") from None
 
 

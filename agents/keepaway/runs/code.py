@@ -67,7 +67,7 @@ def provide(modules: Mapping[str, bytes]) -> None:
 
 
 @cache
-def _holding(name: str, text: bytes) -> "TemporaryDirectory[str]":
+def _holding(name: str, text: bytes) -> TemporaryDirectory[str]:
     folder = TemporaryDirectory()
     Path(folder.name, f"{name}.py").write_bytes(text)
     return folder
@@ -109,7 +109,7 @@ def _places(package: str) -> list[Path]:
         return [Path(file)]
     try:
         spec = find_spec(package)
-    except (ImportError, ValueError):  # As for a class that was typed at a prompt.
+    except ImportError, ValueError:  # As for a class that was typed at a prompt.
         return []
     if spec and spec.submodule_search_locations:
         return [Path(folder) for folder in spec.submodule_search_locations]

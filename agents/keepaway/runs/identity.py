@@ -52,7 +52,7 @@ class Identity:
         """For the Q file of this run."""
         return digest(self.row, self.budget if is_whole and any(self.budget.values()) else cycles)
 
-    def changes_from(self, old: "Identity") -> list[str]:
+    def changes_from(self, old: Identity) -> list[str]:
         before, now = old.trial, self.trial
         return [
             f"the {name} holds something else"

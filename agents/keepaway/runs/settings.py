@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, StrictBool, StrictInt, model_validator
 from pydantic import Field as Limits
@@ -46,10 +46,10 @@ _CONDITIONS: dict[str, tuple[Callable[[Mapping[str, Any]], object], str]] = {
 }
 
 
-TaskName: TypeAlias = Annotated[str, BeforeValidator(lambda value: str(Task.parse(str(value))))]
-Hours: TypeAlias = Annotated[float, Limits(gt=0, le=MAX_HOURS), Number]
-Seed: TypeAlias = Annotated[int, Limits(ge=0, lt=2**63), Number]
-_Share: TypeAlias = Annotated[float, Limits(ge=0, le=1), Number]
+TaskName = Annotated[str, BeforeValidator(lambda value: str(Task.parse(str(value))))]
+Hours = Annotated[float, Limits(gt=0, le=MAX_HOURS), Number]
+Seed = Annotated[int, Limits(ge=0, lt=2**63), Number]
+_Share = Annotated[float, Limits(ge=0, le=1), Number]
 
 
 class Learning(Tiling):

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from keepaway.rcss.game import CYCLES_PER_SECOND
 from keepaway.runs.checkpoint import Progress
@@ -16,7 +16,7 @@ class Status(NamedTuple):
     details: str
 
 
-Observer: TypeAlias = Callable[[Status], None]
+type Observer = Callable[[Status], None]
 
 
 class Trend:

@@ -74,16 +74,19 @@ class History:
                 header[name] and unpack(header[name], with_prefix(arrays, f"{name}_"), path)
                 for name in _VALUE_FUNCTIONS
             )
-            generations = list(map(Generation, arrays["candidates"], arrays["holds"]))
+            candidates, holds = arrays["candidates"], arrays["holds"]
+            if len(candidates) != len(holds):
+                raise TypeError
+            generations = list(map(Generation, candidates, holds, strict=True))
             shapes = (plan.population, WEIGHTS), (plan.population + 1,)
             if any((each.candidates.shape, each.holds.shape) != shapes for each in generations):
                 raise TypeError
             identity = Identity(settings, dict(header["contents"]), {})
             return cls(header["side"], identity, plan, learning, steady, generations)
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise InputError(f"{path}: its header is damaged") from None
 
-    def check_continued_by(self, new: "History") -> None:
+    def check_continued_by(self, new: History) -> None:
         changes = new.identity.changes_from(self.identity)
         before, now = ({"side": each.side, **each.plan.model_dump()} for each in (self, new))
         changes += [

@@ -86,7 +86,7 @@ def frame_of(world: World, present: Container[int] = range(MAX_PLAYERS)) -> Fram
     players = as_array(world.players)[:count]  # By column, which is far quicker than by record.
     columns = players["body"]["pos"], players["body"]["vel"], players["angle"], players["neck"]
     frame = Frame(int(world.time), Pose(complex(world.ball.pos), complex(world.ball.vel)), {}, {})
-    for index, pose in enumerate(map(Pose, *(column.tolist() for column in columns))):
+    for index, pose in enumerate(map(Pose, *(column.tolist() for column in columns), strict=True)):
         if index in present:
             side, first = (frame.keepers, 0) if index < keepers else (frame.takers, keepers)
             side[index - first + 1] = pose

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, StrictBool, model_validator
 from pydantic import Field as Limits
@@ -28,14 +28,14 @@ MAX_TRIALS = 100_000
 _TESTS_IN_A_TRIAL, _SHORTEST_TEST = 30, 0.1
 
 _Item = TypeVar("_Item")
-_Some: TypeAlias = Annotated[
+_Some = Annotated[
     list[_Item],
     Limits(min_length=1),
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
 ]
 
 
-Criterion: TypeAlias = Annotated[Literal["area", "early", "final"], Word]
+Criterion = Annotated[Literal["area", "early", "final"], Word]
 _GAME = tuple(GameSettings.model_fields)
 PARAMETER = "parameters."  # Before the name of one in `Sweep.swept`.
 
@@ -74,7 +74,7 @@ class Source(Sweep):
             raise ValueError("give hours or episodes, not both")
         return self
 
-    def beneath(self, own: "Source | None") -> "Source":
+    def beneath(self, own: Source | None) -> Source:
         """With what a method's own table says in its place."""
         if not own or "file" in self.swept | own.swept:
             return own or self

@@ -83,7 +83,7 @@ def found_run(run: Run) -> FoundTrial:
         return _found(
             record, Trial(log.ends - log.starts, cycles, run.tallies, run.frozen), run.folder
         )
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise InputError(f"{run.folder / RECORD}: not a run's record") from None
 
 
@@ -164,5 +164,5 @@ def _in_comparison(folder: Path, notes: list[str]) -> Iterator[FoundTrial]:
                 yield replace(
                     found, arm=arm, row=digest(found.row, name, hours), is_in_comparison=True
                 )
-    except (KeyError, TypeError, AttributeError):
+    except KeyError, TypeError, AttributeError:
         raise damaged(folder) from None

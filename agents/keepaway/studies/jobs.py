@@ -5,7 +5,7 @@ import json
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from keepaway.studies.experiment import MethodEntry
 
 SOURCE_FILE = "source.npz"
 
-Result: TypeAlias = tuple[dict[str, Any], Arrays]
+type Result = tuple[dict[str, Any], Arrays]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Job:
     settings: Settings
     inputs: Inputs
     contents: dict[str, str]  # As `Identity.contents`, less a source that is still to be trained.
-    source: "Job | None"
+    source: Job | None
     is_source: bool
     keeps_weights: bool
     code: str
@@ -64,7 +64,7 @@ class Job:
     def users_code(self) -> list[str]:
         return _users_code(self.settings) + (self.source.users_code if self.source else [])
 
-    def seeded(self, seed: int) -> "Job":
+    def seeded(self, seed: int) -> Job:
         """Each seed has its own source, which all methods start from."""
         settings = self.settings.model_copy(update={"seed": seed})
         return replace(self, settings=settings, source=self.source and self.source.seeded(seed))
@@ -79,7 +79,7 @@ class RowJobs:
     entry: MethodEntry
     group: str  # The rows of one group and one game are rivals in a tuning.
 
-    def seeded(self, first: int, count: int) -> "RowJobs":
+    def seeded(self, first: int, count: int) -> RowJobs:
         return replace(self, jobs=[self.jobs[0].seeded(first + n) for n in range(count)])
 
 

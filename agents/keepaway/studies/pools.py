@@ -58,7 +58,7 @@ def _cluster(address: str) -> Iterator[Pool]:
         ) from None
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"no Dask scheduler answers at {address}") from None
     losses, chatter = (CancelledError, CommClosedError), logging.getLogger("distributed.client")
     chatter.addFilter(_never)  # It would repeat the one line below, with tracebacks.

@@ -2,12 +2,11 @@
 
 import socket
 from contextlib import suppress
-from typing import TypeAlias
 
 from keepaway.core.errors import InputError
 from keepaway.rcss.parameters import MAX_MESSAGE
 
-Address: TypeAlias = tuple[str, int]
+type Address = tuple[str, int]
 
 BUFFER = MAX_MESSAGE + 1
 
@@ -18,7 +17,7 @@ def resolve(host: str, port: int, *, any_port: bool = False) -> Address:
         raise InputError(f"a port is from 1 to 65535, not {port}")
     try:
         return socket.gethostbyname(host), port
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError(f"no IPv4 address is known for the host {host!r}") from None
 
 

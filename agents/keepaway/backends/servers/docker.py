@@ -25,7 +25,7 @@ def connect_engine() -> Any:
         ) from None
     try:
         return docker.from_env()
-    except (docker.errors.DockerException, OSError):
+    except docker.errors.DockerException, OSError:
         raise InputError(
             "no container engine answers: start Docker, or set DOCKER_HOST to Podman's socket,"
             " or use --backend sim"
@@ -43,7 +43,7 @@ def engine_with(image: str) -> Any:
         logging.getLogger(__name__).info("Pulling %s.", image)
         try:
             engine.images.pull(image)
-        except (DockerException, OSError):
+        except DockerException, OSError:
             engine.close()
             raise InputError(
                 f"the image {image} is not on this machine and cannot be pulled:"
@@ -103,7 +103,7 @@ class ContainerServer(RealServer):
             self.await_start()
         except ServerLostError:
             raise
-        except (KeepawayError, OSError):
+        except KeepawayError, OSError:
             raise KeepawayError(
                 "this host cannot reach the container, as with Docker Desktop or a rootless engine:"
                 " use docker/compose.yaml"

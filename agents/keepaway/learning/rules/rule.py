@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+from annotationlib import Format
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -107,7 +108,7 @@ def bind_parameters(
     title: str, code: Any, given: Mapping[str, Any], skipped: int
 ) -> dict[str, Any]:
     """Its parameters after the first `skipped`, each as given or else at its default."""
-    listed = list(inspect.signature(code).parameters.values())
+    listed = list(inspect.signature(code, annotation_format=Format.STRING).parameters.values())
     if len(listed) < skipped:
         raise InputError(f"{title} must take an argument, the situation")
     known = {each.name: each.default for each in listed[skipped:] if each.kind in _BY_NAME}

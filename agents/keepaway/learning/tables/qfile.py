@@ -106,7 +106,7 @@ def unpack(header: dict[str, Any], arrays: Arrays, path: Path) -> ValueFunction:
         origin = _ORIGIN.validate_python(header.get("origin", {}))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise InputError(f"{path}: its tables do not fit its header") from None
     guidance = _guidance(task, header["guidance"], arrays, path) if "guidance" in header else None
     positioning = checked_weights(arrays["positioning"], path) if "positioning" in arrays else None

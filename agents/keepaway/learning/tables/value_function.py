@@ -31,7 +31,7 @@ class Guidance:
 
     rule: str
     parameters: dict[str, Any] = field(default_factory=dict)
-    source: "ValueFunction | str | None" = None  # A function is known only by its name.
+    source: ValueFunction | str | None = None  # A function is known only by its name.
     mapping: Mapping | None = None
     cycles: int = 0  # Of learning, for a rule that changes with time.
 

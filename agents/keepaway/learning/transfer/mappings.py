@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations, product
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import StrictInt
 
@@ -20,8 +20,8 @@ MAX_INSTANCES = 10_000
 NAMED_MAPPINGS = ("nearest", "all", "single")
 
 # An instance's state is copied out of the target's, or worked out for its own players alone.
-States: TypeAlias = Literal["copied", "own"]
-_Players: TypeAlias = tuple[tuple[int, ...], tuple[int, ...]]
+States = Literal["copied", "own"]
+type _Players = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 class Instance(NamedTuple):

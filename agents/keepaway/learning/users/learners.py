@@ -4,6 +4,7 @@ Each is played as a rule that ignores our Q.
 """
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -137,5 +138,7 @@ def mean_values(members: Sequence[Any], states: Floats) -> Any:
 
 def _wants_setup(learner: type[Learner]) -> bool:
     """A first parameter with a default is the class's own, unless it is called `setup`."""
-    first = next(iter(inspect.signature(learner).parameters.values()), None)
+    first = next(
+        iter(inspect.signature(learner, annotation_format=Format.STRING).parameters.values()), None
+    )
     return first is not None and (first.default is first.empty or first.name == "setup")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -43,4 +43,4 @@ class SourceFunction:
         return digest(self.values(states).astype(np.float32).tobytes())
 
 
-Source: TypeAlias = ValueFunction | SourceFunction
+type Source = ValueFunction | SourceFunction
