@@ -144,7 +144,9 @@ def test_sources_chain():
 )
 def test_the_shipped_experiments_keep_tuning_apart_from_reporting(path):
     seeds = {job.settings.seed for plan in planned(path) for job in plan.jobs}
-    assert min(seeds) >= 1000 if path.parent.name == "tuning" else max(seeds) < 1000
+    read, is_tuning = read_experiment(path), path.parent.name == "tuning"
+    assert min(seeds) >= 1000 if is_tuning or read.tuning else max(seeds) < 1000
+    assert is_tuning or read.first_seed + read.seeds <= 1000
 
 
 FOLLOWER = """
@@ -235,6 +237,14 @@ def test_files_of_one_name_keep_their_own_reports():
     places = [keepaway.compare(f"{folder}/x.toml").report.parent for folder in "aba"]
     assert places == [Path("runs/x"), Path("runs/x-2"), Path("runs/x")]
     assert [results(place)[0]["method"] for place in places] == ["hold", "random", "hold"]
+
+
+@pytest.mark.parametrize("tuning", ["", "[tuning]\nseeds = 2"])
+def test_too_many_trials_are_refused(tuning, refused):
+    experiment('[{ method = "sarsa", alpha = [0.1, 0.2], field = [20, 25] }]', tuning)
+    text = Path("e.toml").read_text().replace("[source]\nhours = 0.5\n", "")
+    Path("e.toml").write_text(text.replace("seeds = 3", "seeds = 50000\nfirst_seed = 5000"))
+    refused("limit of 100,000 trials", "compare", "e.toml")
 
 
 def test_a_chain_past_the_limit_is_refused_before_any_training(refused):

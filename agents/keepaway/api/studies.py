@@ -57,11 +57,13 @@ def compare(file: PathLike, **options: Any) -> Comparison:
             if not (folder / INDEX).exists():
                 write_index(folder, path, experiment, [], [])
             (folder / TUNING).mkdir(exist_ok=True)
-            trials = [row.seeded(tuning.first_seed, tuning.seeds) for row in rows]
-            rows = best_rows(rows, work.compare(trials, folder / TUNING).studies, tuning)
+            best = best_rows(rows, work.compare(rows, folder / TUNING).studies, tuning)
+            rows = [row.seeded(experiment.first_seed, experiment.seeds) for row in best]
             _log.info(
                 "The tuning is reported in %s. Now playing the best of each.", folder / TUNING
             )
+            if not handling.scheduler:
+                _prepare_backends(experiment, rows, cache)
         return work.compare(rows, folder)
 
 

@@ -34,12 +34,11 @@ _GAME = GameSettings.model_fields.keys()
 
 
 def plan_rows(experiment: Experiment, path: Path) -> list[RowJobs]:
-    """Whatever a trial would refuse is refused here, before anything is trained."""
+    """With the seeds that are played first. Whatever a trial would refuse is refused here."""
     try:
         codes: dict[object, str] = {}
         entries = [_Entry(experiment, entry, path.parent, codes) for entry in experiment.methods]
-        rows = sum(math.prod(map(len, entry.grid.values())) for entry in entries)
-        if rows * len(experiment.tasks) * (experiment.tuning or experiment).seeds > MAX_TRIALS:
+        if sum(entry.trials for entry in entries) * len(experiment.tasks) > MAX_TRIALS:
             raise InputError(f"it asks for more than the limit of {MAX_TRIALS:,} trials")
         planned = [
             row for task in experiment.tasks for entry in entries for row in entry.rows(task)
@@ -113,6 +112,15 @@ class _Entry:
         of_source = of_source if any(lengths) else {}
         return {_SOURCE_HOURS: lengths} | common | self.written.swept | of_source
 
+    @property
+    def trials(self) -> int:
+        """In each task. Tuning leaves one row for each game."""
+        rows, tuning = math.prod(map(len, self.grid.values())), self.experiment.tuning
+        if not tuning:
+            return rows * self.experiment.seeds
+        games = math.prod(len(self.grid[name]) for name in self.grid.keys() & _GAME)
+        return rows * tuning.seeds + games * self.experiment.seeds
+
     def _source_lengths(self) -> list[float]:
         written, method = self.written, self.player.get("method")
         speaks = (
@@ -147,7 +155,7 @@ class _Entry:
         return written.name or " with ".join(map(str, filter(None, named)))
 
     def rows(self, task: str) -> Iterator[RowJobs]:
-        grid, first, seen = self.grid, self.experiment.first_seed, set()
+        grid, stage, seen = self.grid, self.experiment.tuning or self.experiment, set()
         for values in itertools.product(*grid.values()):
             chosen = dict(zip(grid, values, strict=True))
             hours = chosen.pop(_SOURCE_HOURS)
@@ -165,7 +173,7 @@ class _Entry:
             except InputError as error:
                 raise InputError(f"{name} in {task}: {error}") from None
             yield RowJobs(name, [job], self.written, self._name).seeded(
-                first, self.experiment.seeds
+                stage.first_seed, stage.seeds
             )
 
     def _job(self, task: str, chosen: dict[str, Any], hours: float) -> Job:
