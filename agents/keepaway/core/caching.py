@@ -13,6 +13,7 @@ from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from keepaway.core.digests import digest
+from keepaway.core.machine_code import entry_codegen
 
 _PACKAGE = Path(__file__).parent.parent
 COMPILED_PACKAGES = ("core", "rcss", "decisions", "learning", "player", "simulator", "backends")
@@ -54,4 +55,4 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        return self._load_overload(signature, context.subtarget(_internal_codegen=entry_codegen()))

@@ -9,6 +9,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
+from keepaway.core.machine_code import OptimisedOnce, entry_codegen
+
 # They serve array expressions, closures and branches on types, which kernels do without.
 _NEEDLESS = (
     typed_passes.NopythonRewrites,
@@ -63,16 +65,6 @@ def _callees_first(library: Any, found: dict[Any, None]) -> dict[Any, None]:
     return found
 
 
-class _OptimisedOnce(JITCodeLibrary):  # type: ignore[misc]
-    """Numba's first round of optimising is there to remove reference counts, and we have none."""
-
-    def _optimize_final_module(self) -> None:
-        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.slp_vectorization = tuning.loop_vectorization = True
-        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
-        builder.getModulePassManager().run(self._final_module, builder)
-
-
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _UnsignedIndices(FunctionPass):  # type: ignore[misc]
     """Spares every look-up the test for an index that counts from the end."""
@@ -102,7 +94,7 @@ def _unsigned(index: Any) -> Any:
 
 class EntryCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _OptimisedOnce(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = OptimisedOnce(entry_codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
 

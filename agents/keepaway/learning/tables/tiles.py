@@ -17,9 +17,12 @@ from keepaway.core.prefetching import prefetch
 from keepaway.core.records import Floats, Integers, Record, Singles
 from keepaway.decisions.pending import MAX_VALUES
 from keepaway.decisions.scene import Lineup, Scene, fill_state, scene_of
+from keepaway.learning.tables.tiling import MAX_TILINGS
 
 _CACHED_VARIABLES = 30  # The tables of a larger task outgrow the processor's caches.
 _CELLS_PER_LINE = 16
+# From the middle. To look these up is quicker than to convert integers.
+_APART = abs(np.arange(-MAX_TILINGS, MAX_TILINGS, dtype=np.float32))
 
 
 class Term(Record):
@@ -124,7 +127,7 @@ def raise_window(sums: Singles, term: Term, cell: int, amount: float) -> None:
     first, end = max(0, cell - term.tilings), min(term.last_cell + 1, cell + term.tilings)
     step, peak = np.float32(amount), np.float32(term.tilings)
     for offset in range(end - first):
-        shared_tiles = peak - abs(np.float32(np.int32(first + offset - cell)))
+        shared_tiles = peak - _APART[MAX_TILINGS + first + offset - cell]
         sums[first + offset] += step * shared_tiles
 
 

@@ -9,10 +9,15 @@ from keepaway.core.options import Number, Option
 from keepaway.core.validation import Checked
 from keepaway.rcss.game import Field
 
+MAX_TILINGS = 64
+
 
 class Tiling(Checked):
     tilings: Annotated[
-        int, Limits(ge=1, le=64), Number, Option("N", "For each variable.", only_with="learning")
+        int,
+        Limits(ge=1, le=MAX_TILINGS),
+        Number,
+        Option("N", "For each variable.", only_with="learning"),
     ] = 32
     tile_metres: Annotated[
         float, Limits(ge=1, le=100), Number, Option("X", "A tile's width.", only_with="learning")
