@@ -2,9 +2,11 @@
 
 import os
 import signal
+import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -12,6 +14,7 @@ import pytest
 
 import keepaway
 from helpers import assert_consecutive, is_gone, record, rows, servers_of, started, wait_for
+from keepaway.backends import sharing_cores
 from keepaway.rcss.logs.rcg import GameLog
 from keepaway.runs import spreading
 
@@ -62,6 +65,29 @@ def test_games_give_way_to_servers_only_while_they_play():
     assert (seen, os.sched_getscheduler(0)) == ({os.SCHED_BATCH}, os.SCHED_OTHER)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes the hints.")
+def test_servers_share_the_cores_in_the_manner_that_is_quickest_of_late(monkeypatch):
+    clock, cores = SimpleNamespace(now=0.0), os.sched_getaffinity(0)
+    monkeypatch.setattr(sharing_cores, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as server:
+        sharing = sharing_cores.CoreSharing([[server.pid]])
+
+        def share_of_time(quickest):
+            end, spent = clock.now + 30, Counter()
+            while clock.now < end:
+                sharing.begin_turn(0)
+                policy = os.sched_getscheduler(server.pid)
+                seconds = 0.01 if policy == quickest else 0.02
+                clock.now += seconds
+                spent[policy] += seconds
+            return spent[quickest] / 30
+
+        assert share_of_time(os.SCHED_BATCH) > 0.95
+        assert share_of_time(os.SCHED_OTHER) > 0.5
+        assert share_of_time(os.SCHED_OTHER) > 0.9
+    assert os.sched_getaffinity(0) == cores
+
+
 @pytest.mark.parametrize("method", ["tied", "policy-reuse"])
 def test_games_resume_to_the_rows_of_an_unbroken_run(method):
     train("whole", method=method, hours=0.5, record="none")
@@ -100,7 +126,8 @@ def test_a_lost_server_is_replaced_and_none_outlives_the_run():
         wait_for(lambda: rows("a"))
         first = servers_of(process.pid)
         shares = [core for server in first for core in server.cpu_affinity()]
-        ours = psutil.Process(process.pid).cpu_affinity()
+        ours = psutil.Process().cpu_affinity()
+        wait_for(lambda: psutil.Process(process.pid).cpu_affinity() == ours)
         first[1].kill()
         wait_for(lambda: record("a")["restarts"])
         played = len(rows("a"))
@@ -109,7 +136,6 @@ def test_a_lost_server_is_replaced_and_none_outlives_the_run():
         process.send_signal(signal.SIGINT)
         assert process.wait() == 130
     assert len(first) == len(second) == 2
-    assert ours == psutil.Process().cpu_affinity()
     assert sorted(shares) == ours or len(ours) == 1
     wait_for(lambda: all(map(is_gone, first + second)), 10)
     assert_consecutive("a")

@@ -13,9 +13,10 @@ from contextlib import ExitStack
 import numpy as np
 
 from keepaway.backends.session import TURN_SECONDS, Session
+from keepaway.backends.sharing_cores import CoreSharing
 from keepaway.core.archive import Arrays
 from keepaway.core.records import as_array
-from keepaway.core.scheduling import without_preempting
+from keepaway.core.scheduling import takes_hints, without_preempting
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -32,6 +33,8 @@ class SeveralGames(Session):
         self._last_end = np.array([self.time])
         self._is_framed = False
         self.facts = games[0].facts
+        servers = [game.server_processes for game in games]
+        self._sharing = CoreSharing(servers) if all(servers) and takes_hints() else None
 
     def _next(self) -> int:
         """It follows from the clocks alone, so it does not matter where play was paused."""
@@ -53,6 +56,8 @@ class SeveralGames(Session):
 
     def _take_turn(self, index: int, until: int) -> list[Episode]:
         game, ended = self._games[index], []
+        if self._sharing:
+            self._sharing.begin_turn(index)
         before = game.time
         self._learned_elsewhere[index][0] = self._cycles_before + self.time - before
         cycles = min(until - self.time, self._turn_cycles - before % self._turn_cycles)

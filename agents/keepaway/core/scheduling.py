@@ -1,4 +1,4 @@
-"""Hints to the system's scheduler."""
+"""Hints to the system's scheduler. Only Linux takes them, and some sandboxes do not."""
 
 import os
 import sys
@@ -6,33 +6,53 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 
+def takes_hints() -> bool:
+    """Not if the user has chosen a policy."""
+    return sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER
+
+
+def set_preempting(process: int, preempts: bool) -> None:
+    """If not, on waking it lets whatever has the core go on. Its share of time is unchanged."""
+    with suppress(OSError):
+        policy = os.SCHED_OTHER if preempts else os.SCHED_BATCH
+        os.sched_setscheduler(process, policy, os.sched_param(0))
+
+
 @contextmanager
 def without_preempting() -> Iterator[None]:
-    """On waking, this thread lets whatever has the core go on. Its share of time is unchanged."""
-    if sys.platform != "linux" or os.sched_getscheduler(0) != os.SCHED_OTHER:
+    """For this thread."""
+    if not takes_hints():
         yield
         return
-    with suppress(OSError):  # Some sandboxes take no hints.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    set_preempting(0, False)
     try:
         yield
     finally:
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        set_preempting(0, True)
+
+
+def share_of_cores(index: int, shares: int) -> list[int]:
+    if sys.platform != "linux":
+        return []
+    cores = sorted(os.sched_getaffinity(0))
+    shares = min(shares, len(cores))
+    return cores[index % shares :: shares]
+
+
+def keep_to(cores: list[int]) -> None:
+    """This thread moves there, and so do the processes that it then starts."""
+    if cores:
+        try:  # noqa: SIM105 (this runs in every cycle)
+            os.sched_setaffinity(0, cores)
+        except OSError:
+            pass
 
 
 @contextmanager
 def on_share_of_cores(index: int, shares: int) -> Iterator[None]:
-    """A process that is started inside this keeps to that share of our cores."""
-    if sys.platform != "linux":
-        yield
-        return
-    cores = sorted(os.sched_getaffinity(0))
-    shares = min(shares, len(cores))
-    with suppress(OSError):
-        os.sched_setaffinity(0, cores[index % shares :: shares])
+    cores = share_of_cores(0, 1)
+    keep_to(share_of_cores(index, shares))
     try:
         yield
     finally:
-        with suppress(OSError):
-            os.sched_setaffinity(0, cores)
+        keep_to(cores)

@@ -55,6 +55,7 @@ class UdpSession(Session):
             connections.members,
             connections.server.facts,
         )
+        self.server_processes = self._server.process_ids()
         clients = allocate(ClientState)
         self._client = view(clients)
         self._client.synchronous = not real_time
