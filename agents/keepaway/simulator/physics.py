@@ -1,8 +1,8 @@
 """One cycle of movement, in the server's order: commands, motion, collisions, stamina."""
 
-from keepaway.core.chance import Chance, pick, scatter, uniform
+from keepaway.core.chance import Chance, scatter, uniform
 from keepaway.core.compiled import kernel
-from keepaway.core.geometry import along, clamp, compass, length, limit, squared, unit, wrap
+from keepaway.core.geometry import clamp, compass, length, limit, squared, unit, wrap
 from keepaway.rcss.messages import DASH, KICK, SAME_VIEW, TURN, Command
 from keepaway.rcss.parameters import (
     BALL_ACCEL_MAX,
@@ -17,20 +17,16 @@ from keepaway.rcss.parameters import (
     MAX_NECK,
     MAX_POWER,
     PLAYER_DECAY,
-    PLAYER_SIZE,
     PLAYER_SPEED_MAX,
     RECOVER_DEC,
     RECOVER_MIN,
     RESTED_SHARE,
     STAMINA_MAX,
     TIRED_SHARE,
-    TOUCHING,
 )
 from keepaway.rcss.rules import awkwardness, dash_rate, inertia, kick_rate
+from keepaway.simulator.collisions import collide
 from keepaway.simulator.world import Body, Player, World
-
-_COLLISION_ROUNDS = 10
-_REBOUND = -0.1
 
 
 @kernel
@@ -45,7 +41,7 @@ def step(world: World, commands: list[Command]) -> None:
         player.hit_ball = player.hit_player = False
     world.ball.push = limit(world.ball.push, BALL_ACCEL_MAX)
     _move(world.ball, BALL_SPEED_MAX, BALL_DECAY, world.ball_rand, world.chance)
-    _collide(world)
+    collide(world)
     world.time += 1
 
 
@@ -109,59 +105,3 @@ def _recover(player: Player, stamina_inc_max: float) -> None:
     elif player.stamina >= RESTED_SHARE * STAMINA_MAX:
         player.effort = min(1.0, player.effort + EFFORT_INC)
     player.stamina = min(STAMINA_MAX, player.stamina + player.recovery * stamina_inc_max)
-
-
-@kernel
-def _collide(world: World) -> None:
-    rounds = 0
-    while rounds < _COLLISION_ROUNDS and _find_contacts(world, rounds == 0):
-        rounds += 1
-        _escape(world.ball)
-        for index in range(world.rules.players):
-            _escape(world.players[index].body)
-    if rounds > 0:
-        _rebound(world.ball)
-        for index in range(world.rules.players):
-            _rebound(world.players[index].body)
-
-
-@kernel
-def _find_contacts(world: World, is_first_round: bool) -> bool:
-    found, count = False, world.rules.players
-    for index in range(count):
-        player = world.players[index]
-        if squared(player.body.pos - world.ball.pos) < TOUCHING**2:
-            _part(player.body, world.ball, TOUCHING, world.chance)
-            player.hit_ball = found = True
-        # In later rounds, only those who have been moved can touch anyone.
-        for place in range(index if is_first_round else count * player.body.collided):
-            other = world.players[place]
-            touch = squared(player.body.pos - other.body.pos) < (2 * PLAYER_SIZE) ** 2
-            if touch and (place < index or not other.body.collided):
-                _part(player.body, other.body, 2 * PLAYER_SIZE, world.chance)
-                player.hit_player = other.hit_player = found = True
-    return found
-
-
-@kernel
-def _part(one: Body, other: Body, distance: float, chance: Chance) -> None:
-    """Send both away from their midpoint until they just touch."""
-    apart = along(one.pos - other.pos) if one.pos != other.pos else compass(pick(chance, 360))
-    middle, half = (one.pos + other.pos) * 0.5, apart * (distance * 0.5 + 1e-10)
-    one.escape += middle + half
-    other.escape += middle - half
-    one.contacts += 1
-    other.contacts += 1
-
-
-@kernel
-def _escape(body: Body) -> None:
-    if body.contacts > 0:
-        body.pos = body.escape * (1.0 / body.contacts)
-        body.escape, body.contacts, body.collided = 0j, 0, True
-
-
-@kernel
-def _rebound(body: Body) -> None:
-    if body.collided:
-        body.vel, body.collided = body.vel * _REBOUND, False

@@ -6,14 +6,7 @@ import numpy as np
 
 from keepaway.core.compiled import kernel
 from keepaway.core.records import Integers, Singles
-from keepaway.learning.tables.tiles import (
-    Term,
-    Tiles,
-    gradient,
-    prefetch_windows,
-    raise_window,
-    row_of,
-)
+from keepaway.learning.tables.tiles import Term, Tiles, gradient, raise_window, row_of
 
 _NEGLIGIBLE = np.float32(1e-12)  # Decaying further would reach slow subnormal numbers.
 
@@ -32,8 +25,6 @@ def nudge(tiles: Tiles, learner: int, cells: Integers, action: int, step: float)
         term = tiles.terms[index]
         for own in range(term.actions):
             amount = step * gradient(term, action, own)
-            if amount != 0.0:
-                prefetch_windows(tiles.table[learner], term, cells[index], own)
             for variable in range(term.variables if amount != 0.0 else 0):
                 row = tiles.table[learner, row_of(term, variable, own)]
                 raise_window(row, term, cells[index, variable], amount)

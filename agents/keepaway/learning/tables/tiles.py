@@ -13,14 +13,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from keepaway.core.compiled import entry, kernel
-from keepaway.core.prefetching import prefetch
+from keepaway.core.geometry import clamp
 from keepaway.core.records import Floats, Integers, Record, Singles
 from keepaway.decisions.pending import MAX_VALUES
 from keepaway.decisions.scene import Lineup, Scene, fill_state, scene_of
 from keepaway.learning.tables.tiling import MAX_TILINGS
 
-_CACHED_VARIABLES = 30  # The tables of a larger task outgrow the processor's caches.
-_CELLS_PER_LINE = 16
+_AT_ONCE = 3  # Actions. A large table outgrows the caches, and its reads then wait side by side.
 # From the middle. To look these up is quicker than to convert integers.
 _APART = abs(np.arange(-MAX_TILINGS, MAX_TILINGS, dtype=np.float32))
 
@@ -36,7 +35,8 @@ class Term(Record):
     cells_per_metre: float
     cells_per_degree: float
     rate: float  # Its share of the step size; 0 for a frozen table.
-    mix: Annotated[list[list[float]], MAX_VALUES, MAX_VALUES]  # By Q's action, then its own.
+    # By Q's action, then its own, and zero beyond those.
+    mix: Annotated[list[list[float]], MAX_VALUES, MAX_VALUES + _AT_ONCE]
 
 
 class Tiles(NamedTuple):
@@ -65,14 +65,14 @@ def evaluate(tiles: Tiles, learner: int, scene: Scene) -> None:
         per_metre, per_degree, last = term.cells_per_metre, term.cells_per_degree, term.last_cell
         for variable in range(term.variables):
             scale = per_metre if variable < first_angle else per_degree
-            cells[variable] = max(0, min(int(state[variable] * scale), last))
-        for variable in range(term.variables if term.variables > _CACHED_VARIABLES else 0):
-            for own in range(term.actions):
-                prefetch(tiles.table[learner, row_of(term, variable, own)], cells[variable])
-        for own in range(term.actions):
-            value = _read(tiles.table[learner], term, cells, own)
+            # Only 32-bit integers are converted in whole vectors.
+            cells[variable] = np.int32(clamp(state[variable] * scale, 0.0, float(last)))
+        for own in range(0, term.actions, _AT_ONCE):
+            first, second, third = _read(tiles.table[learner], term, cells, own)
             for action in range(actions):
-                tiles.values[term.output, action] += term.mix[action][own] * value
+                mix, value = term.mix[action], tiles.values[term.output, action]
+                value = value + mix[own] * first + mix[own + 1] * second + mix[own + 2] * third
+                tiles.values[term.output, action] = value
 
 
 @entry
@@ -100,18 +100,21 @@ def value_at(tiles: Tiles, learner: int, cells: Integers, action: int) -> float:
         term = tiles.terms[index]
         for own in range(term.actions):
             if term.mix[action][own] != 0.0:
-                value += term.mix[action][own] * _read(
-                    tiles.table[learner], term, cells[index], own
-                )
+                read = _read(tiles.table[learner], term, cells[index], own)[0]
+                value += term.mix[action][own] * read
     return value
 
 
 @kernel
-def _read(table: Singles, term: Term, cells: Integers, action: int) -> float:
-    value = np.float32(0)
+def _read(table: Singles, term: Term, cells: Integers, action: int) -> tuple[float, float, float]:
+    """The values of this action and the next two. The last stands in for any beyond it."""
+    first = second = third = np.float32(0)
     for variable in range(term.variables):
-        value += table[row_of(term, variable, action), cells[variable]]
-    return float(value)
+        cell = cells[variable]
+        first += table[row_of(term, variable, action), cell]
+        second += table[row_of(term, variable, min(action + 1, term.actions - 1)), cell]
+        third += table[row_of(term, variable, min(action + 2, term.actions - 1)), cell]
+    return float(first), float(second), float(third)
 
 
 @kernel
@@ -129,10 +132,3 @@ def raise_window(sums: Singles, term: Term, cell: int, amount: float) -> None:
     for offset in range(end - first):
         shared_tiles = peak - _APART[MAX_TILINGS + first + offset - cell]
         sums[first + offset] += step * shared_tiles
-
-
-@kernel
-def prefetch_windows(table: Singles, term: Term, cells: Integers, action: int) -> None:
-    for variable in range(term.variables if term.variables > _CACHED_VARIABLES else 0):
-        for offset in range(-term.tilings, term.tilings + 1, _CELLS_PER_LINE):
-            prefetch(table[row_of(term, variable, action)], cells[variable] + offset)
