@@ -78,9 +78,8 @@ def _how_soon(study: Study, target: Measures) -> str:
     if not (total and study.baseline and target.keeps_threshold and target.arm.trials[1:]):
         return ""
     return (
-        f" With the source's hours counted, it reached {study.threshold:.3g} s sooner than the"
-        f" baseline by a factor of {total}"
-        + (f", of which {due} is due to transfer." if due else ".")
+        f" With the source's hours counted, it reached {study.threshold:.3g} s with a speed-up of"
+        f" {total} over the baseline" + (f", of which {due} is due to transfer." if due else ".")
     )
 
 

@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keepaway.core.chance import uniform
 from keepaway.core.compiled import kernel
@@ -23,27 +22,29 @@ from keepaway.simulator.world import Player, World, mark_everyone
 
 # Between these distances, ever more sightings come without motion and number.
 _DETAIL_FAR, _DETAIL_TOO_FAR = 20.0, 40.0
-_FARTHEST = 160
-_BINS_PER_METRE = 32  # Fine enough that a bin holds at most one edge.
+_NEAREST, _FARTHEST = (int(np.float32(metres).view(np.int32)) for metres in (2**-6, 160))
 
 
 class Ruler(NamedTuple):
-    """The distances that can be reported, so that quantising needs no logarithm."""
+    """The distances that can be reported, so that quantising needs no logarithm.
 
-    step_at: NDArray[np.int16]
-    upper_edges: Floats
-    readings: Floats
+    A number's leading bits are nearly its logarithm. They pick a bin that holds at most one edge.
+    """
+
+    dropped_bits: int
+    edges: Floats  # By bin.
+    readings: Floats  # By bin: below its edge, and above.
 
 
 def _ruler(step: float) -> Ruler:
     """Distances are rounded to `step` in their logarithm, then to 0.1 m."""
-    levels = np.arange(round(math.log(0.01) / step), round(math.log(_FARTHEST) / step) + 3)
+    dropped = np.finfo(np.float32).nmant + math.floor(math.log2(step))
+    bins = np.arange(_NEAREST, _FARTHEST, 1 << dropped, np.int32).view(np.float32)
+    levels = np.arange(round(math.log(0.01) / step), round(math.log(bins[-1]) / step) + 3)
     readings = np.exp(levels * step).round(1)
-    changes = np.flatnonzero(np.diff(readings))
-    upper_edges = np.exp((levels[changes] + 0.5) * step).round(12)
-    bins = np.arange(_FARTHEST * _BINS_PER_METRE) / _BINS_PER_METRE
-    step_at = np.searchsorted(upper_edges, bins, side="right").astype(np.int16)
-    return Ruler(step_at, upper_edges, np.append(readings[changes], readings[-1]))
+    edges = np.exp((levels + 0.5) * step).round(12)
+    level = np.searchsorted(edges, bins, side="right")
+    return Ruler(dropped, edges[level], np.column_stack([readings[level], readings[level + 1]]))
 
 
 _MOVING_RULER, _LANDMARK_RULER = _ruler(QUANTIZE_STEP), _ruler(QUANTIZE_STEP_LANDMARK)
@@ -95,8 +96,9 @@ def feel(player: Player, course: float, percept: Percept) -> None:
 @kernel
 def quantise(distance: float, landmark: bool) -> float:
     ruler = _LANDMARK_RULER if landmark else _MOVING_RULER
-    step = ruler.step_at[min(int(distance * _BINS_PER_METRE), len(ruler.step_at) - 1)]
-    reading: float = ruler.readings[step + (distance >= ruler.upper_edges[step])]
+    bits = max(0, int(np.float32(distance).view(np.int32)) - _NEAREST)
+    at = min(bits >> ruler.dropped_bits, len(ruler.edges) - 1)
+    reading: float = ruler.readings[at, int(distance >= ruler.edges[at])]
     return reading
 
 
