@@ -147,8 +147,10 @@ def _look(world: World, index: int, percept: Percept) -> None:
     observe_ball(percept.ball, eye, world)
     # Closing the gaps afterwards lets the processor work on several sightings at once.
     others, count, sees_all = world.rules.players - 1, 0, eye.half_cone > 180.0
-    for place in range(others):
-        observe_player(percept.players[place], eye, world, place + (place >= index))
+    for other in range(index):
+        observe_player(percept.players[other], eye, world, other)
+    for other in range(index + 1, others + 1):
+        observe_player(percept.players[other - 1], eye, world, other)
     for place in range(0 if sees_all else others):
         if count < place:
             percept.players[count] = percept.players[place]

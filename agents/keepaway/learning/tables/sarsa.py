@@ -6,8 +6,16 @@ import numpy as np
 
 from keepaway.core.compiled import kernel
 from keepaway.core.records import Integers, Singles
-from keepaway.learning.tables.tiles import Term, Tiles, gradient, raise_window, row_of
+from keepaway.learning.tables.tiles import (
+    Term,
+    Tiles,
+    gradient,
+    prefetch_window,
+    raise_window,
+    row_of,
+)
 
+_AHEAD = 8  # Variables. A processor drops hints that come all at once.
 _NEGLIGIBLE = np.float32(1e-12)  # Decaying further would reach slow subnormal numbers.
 
 
@@ -26,6 +34,7 @@ def nudge(tiles: Tiles, learner: int, cells: Integers, action: int, step: float)
         for own in range(term.actions):
             amount = step * gradient(term, action, own)
             for variable in range(term.variables if amount != 0.0 else 0):
+                prefetch_window(tiles.table[learner], term, cells[index], variable + _AHEAD, own)
                 row = tiles.table[learner, row_of(term, variable, own)]
                 raise_window(row, term, cells[index, variable], amount)
 

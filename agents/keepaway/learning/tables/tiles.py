@@ -14,12 +14,16 @@ import numpy as np
 
 from keepaway.core.compiled import entry, kernel
 from keepaway.core.geometry import clamp
+from keepaway.core.prefetching import prefetch
 from keepaway.core.records import Floats, Integers, Record, Singles
 from keepaway.decisions.pending import MAX_VALUES
 from keepaway.decisions.scene import Lineup, Scene, fill_state, scene_of
-from keepaway.learning.tables.tiling import MAX_TILINGS
+from keepaway.learning.tables.tiling import MAX_TILINGS, Tiling
 
-_AT_ONCE = 3  # Actions. A large table outgrows the caches, and its reads then wait side by side.
+_AT_ONCE = 3  # Actions, so that their reads wait for memory side by side.
+_CACHED_VARIABLES = 30  # The tables of a larger task outgrow the processor's caches.
+_CELLS_PER_LINE = 16
+_USUAL_TILINGS = Tiling().tilings
 # From the middle. To look these up is quicker than to convert integers.
 _APART = abs(np.arange(-MAX_TILINGS, MAX_TILINGS, dtype=np.float32))
 
@@ -132,3 +136,12 @@ def raise_window(sums: Singles, term: Term, cell: int, amount: float) -> None:
     for offset in range(end - first):
         shared_tiles = peak - _APART[MAX_TILINGS + first + offset - cell]
         sums[first + offset] += step * shared_tiles
+
+
+@kernel
+def prefetch_window(
+    table: Singles, term: Term, cells: Integers, variable: int, action: int
+) -> None:
+    if term.variables > max(_CACHED_VARIABLES, variable):
+        for offset in range(-_USUAL_TILINGS, _USUAL_TILINGS + 1, _CELLS_PER_LINE):
+            prefetch(table[row_of(term, variable, action)], cells[variable] + offset)
