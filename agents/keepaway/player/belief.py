@@ -98,8 +98,8 @@ def correct(belief: Belief, percept: Percept, rules: Rules, time: int) -> None:
         if percept.ball.seen:
             _see_ball(belief, percept.ball, percept.facing)
         _see_players(belief, percept, rules)
-    # In a loop of its own, so that the sightings need not wait for one another.
-    for index in range(rules.players if belief.just_saw else 0):
+    # In a loop of its own, and of whole vectors, so that the sightings need not wait for it.
+    for index in range(min(MAX_PLAYERS, (rules.players + 3) & ~3) if belief.just_saw else 0):
         belief.players[index].vel = limit(belief.players[index].vel, PLAYER_SPEED_MAX)
     me = belief.players[belief.index]
     me.pos, me.vel, me.age = belief.pos, 0j, 0

@@ -14,7 +14,6 @@ from keepaway.rcss.parameters import (
     KICKABLE,
     MAX_POWER,
     PLAYER_DECAY,
-    PLAYER_SPEED_MAX,
 )
 from keepaway.rcss.rules import Rules, dash_rate, inertia
 
@@ -67,13 +66,6 @@ def rolling_velocity(belief: Belief, rules: Rules) -> complex:
 
 
 @kernel
-def _earliest(distance: float, ball_velocity: complex) -> int:
-    """No meeting comes sooner than if the player and the ball headed for each other."""
-    gap = distance - KICKABLE - PLAYER_SPEED_MAX
-    return min(max(0, int(gap / (PLAYER_SPEED_MAX + length(ball_velocity)))), _HORIZON - 1)
-
-
-@kernel
 def _nearest_to(belief: Belief, point: complex, first: int, end: int) -> tuple[int, float]:
     nearest, least = first, 1e9
     for index in range(first, end):
@@ -99,7 +91,7 @@ def intercept(command: Command, belief: Belief, velocity: complex) -> None:
     to_body = belief.heading.conjugate()
     ball = offset = (belief.ball.pos - belief.pos) * to_body
     velocity, drift = velocity * to_body, belief.vel * to_body
-    for cycles in range(max(1, _earliest(length(ball), velocity)), _HORIZON):
+    for cycles in range(1, _HORIZON):
         offset = ball + velocity * _ROLL[cycles] - drift * _COAST[cycles]
         run = _RUN[cycles] * belief.effort
         if squared(offset) > (run + _SURE_REACH) ** 2:

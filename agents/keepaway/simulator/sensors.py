@@ -39,7 +39,7 @@ class Ruler(NamedTuple):
 def _ruler(step: float) -> Ruler:
     """Distances are rounded to `step` in their logarithm, then to 0.1 m."""
     dropped = np.finfo(np.float32).nmant + math.floor(math.log2(step))
-    bins = np.arange(_NEAREST, _FARTHEST, 1 << dropped, np.int32).view(np.float32)
+    bins = np.arange(_NEAREST, _FARTHEST, 1 << dropped, dtype=np.int32).view(np.float32)
     levels = np.arange(round(math.log(0.01) / step), round(math.log(bins[-1]) / step) + 3)
     readings = np.exp(levels * step).round(1)
     edges = np.exp((levels + 0.5) * step).round(12)
