@@ -193,14 +193,16 @@ def _see_ball(belief: Belief, sighting: Sighting, facing: int) -> None:
 @kernel
 def _see_players(belief: Belief, percept: Percept, rules: Rules) -> None:
     """Players with numbers come first, so that the others are matched among those left."""
-    belief.players[belief.index].age = 0
+    belief.players[belief.index].age, any_left = 0, False
     for place in range(percept.player_count):
         sighting = percept.players[place]
         first, end = _side_of(sighting, rules)
         if 0 < sighting.number <= end - first:
             ray = compass(percept.facing + sighting.direction)
             _see_player(belief, belief.players[first + sighting.number - 1], sighting, ray)
-    for place in range(percept.player_count):
+        else:
+            any_left = True
+    for place in range(percept.player_count if any_left else 0):
         sighting = percept.players[place]
         if sighting.number == 0:
             first, end = _side_of(sighting, rules)
@@ -213,10 +215,8 @@ def _see_players(belief: Belief, percept: Percept, rules: Rules) -> None:
 @kernel
 def _side_of(sighting: Sighting, rules: Rules) -> tuple[int, int]:
     """The indices that a player may have, from the first to before the end."""
-    return (
-        rules.keepers if sighting.side == TAKERS else 0,
-        rules.keepers if sighting.side == KEEPERS else rules.players,
-    )
+    keepers, takers = rules.keepers, rules.players - rules.keepers
+    return keepers * (sighting.side == TAKERS), keepers + takers * (sighting.side != KEEPERS)
 
 
 @kernel

@@ -18,6 +18,7 @@ LANE_SLOPE = 0.3
 _COST_PER_METRE = 0.005  # Without it, keepers cross the region for a slightly better spot.
 _BLOCKED = single(2**15)  # Beyond any other cost, yet a sum with it keeps their digits.
 _LANES = 8
+_PASS_X, _PASS_Y, _PASS_SQUARED = range(3)  # Columns of `Options.features`.
 
 # A 5 x 5 grid with a 15% margin, in half-lengths of the region. Repeating points up to a round
 # number lets the processor score them in whole vectors.
@@ -56,6 +57,8 @@ def open_spot(belief: Belief, rules: Rules, passer: complex, options: Options) -
     for spot in range(OPTIONS):
         _put(options, spot, spot_at(spot, half_length, half_width))
         scores[spot] = -single(_COST_PER_METRE) * size_of(*offset_of(options, spot, me))
+    for spot in range(OPTIONS):
+        _aim(options, spot, passer)
     for index in range(rules.players):
         pos = belief.players[index].pos
         if index != belief.index and belief.players[index].age < UNSEEN:
@@ -73,12 +76,24 @@ def _put(options: Options, spot: int, point: complex) -> None:
 
 
 @kernel
+def _aim(options: Options, spot: int, passer: complex) -> None:
+    """Work out the lane to a spot once for all takers."""
+    columns = options.features
+    x, y = offset_of(options, spot, passer)
+    columns[_PASS_X][spot], columns[_PASS_Y][spot], columns[_PASS_SQUARED][spot] = (
+        x,
+        y,
+        x * x + y * y,
+    )
+
+
+@kernel
 def _blocking(options: Options, spot: int, passer: complex, taker: complex) -> single:
     """The cost of a taker who stands in the lane to a spot."""
     x, y = single((taker - passer).real), single((taker - passer).imag)
-    lane_x, lane_y = offset_of(options, spot, passer)
+    lane_x, lane_y = options.features[_PASS_X][spot], options.features[_PASS_Y][spot]
     in_cone = abs(lane_x * y - lane_y * x) < single(LANE_SLOPE) * (lane_x * x + lane_y * y)
-    is_nearer = x * x + y * y < lane_x * lane_x + lane_y * lane_y
+    is_nearer = x * x + y * y < options.features[_PASS_SQUARED][spot]
     return _BLOCKED if in_cone & is_nearer else single(0)
 
 
@@ -112,6 +127,8 @@ def most_open_keeper(
             x, y = offset_of(options, first + lane, me)
             x, y = x - lane_x * share, y - lane_y * share
             scores[first + lane] = -(x * x + y * y)
+        for lane in range(_LANES):
+            _aim(options, first + lane, passer)
     scores[holder] = -_BLOCKED * single(MAX_SIDE)
     for other in range(rules.keepers, rules.players - 1):
         taker = belief.players[other + (other >= belief.index)].pos

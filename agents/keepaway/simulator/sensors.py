@@ -107,7 +107,7 @@ def _observe(sighting: Sighting, eye: Eye, world: World, place: int, landmark: b
     """Fill in how a surveyed object looks. True if it is in view, and not merely felt nearby."""
     survey = world.survey
     distance, direction = float(survey.distances[place]), float(survey.directions[place])
-    in_view = abs(direction) < eye.half_cone
+    in_view = (eye.half_cone > 180.0) | (abs(direction) < eye.half_cone)
     sighting.seen = in_view | (distance <= VISIBLE_DISTANCE)
     sighting.distance, sighting.direction = quantise(distance, landmark), round(direction)
     blur = (sighting.distance - _DETAIL_FAR) * (1 / (_DETAIL_TOO_FAR - _DETAIL_FAR))
@@ -145,17 +145,31 @@ def _look(world: World, index: int, percept: Percept) -> None:
     percept.flag_pos = FLAG_POSITIONS[flag]
     percept.flag.seen = observe_flag(percept.flag, eye, world, flag)
     observe_ball(percept.ball, eye, world)
-    # Closing the gaps afterwards lets the processor work on several sightings at once.
-    others, count, sees_all = world.rules.players - 1, 0, eye.half_cone > 180.0
+    if eye.half_cone > 180.0:  # With a constant, the test of each direction is compiled out.
+        _observe_others(percept, Eye(eye.pos, eye.vel, eye.facing, 360.0), world, index)
+    else:
+        _observe_others(percept, eye, world, index)
+        _drop_unseen(percept)
+
+
+@kernel
+def _observe_others(percept: Percept, eye: Eye, world: World, index: int) -> None:
+    """Leaving gaps for the unseen lets the processor work on several sightings at once."""
     for other in range(index):
         observe_player(percept.players[other], eye, world, other)
-    for other in range(index + 1, others + 1):
+    for other in range(index + 1, world.rules.players):
         observe_player(percept.players[other - 1], eye, world, other)
-    for place in range(0 if sees_all else others):
+    percept.player_count = world.rules.players - 1
+
+
+@kernel
+def _drop_unseen(percept: Percept) -> None:
+    count = 0
+    for place in range(percept.player_count):
         if count < place:
             percept.players[count] = percept.players[place]
         count += percept.players[place].seen
-    percept.player_count = others if sees_all else count
+    percept.player_count = count
 
 
 @kernel
