@@ -11,7 +11,7 @@ from keepaway.backends.client.udp_session import compile_client
 from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import HAND_CODED
-from keepaway.player.datagrams import ClientState
+from keepaway.player.datagrams import ClientState, receive
 from keepaway.player.thinking import set_up_players
 from keepaway.rcss.messages import Command
 from keepaway.rcss.protocol.commands import LONGEST_REPLY, Requests, read_commands
@@ -53,7 +53,7 @@ def mutated(data, chance):
 
 
 def test_whatever_a_player_is_told_its_reply_is_well_formed():
-    receive, respond, change_episode = compile_client()
+    read, (_, respond, change_episode) = compiled(receive), compile_client()
     chance, messages, clients = (
         random.Random(0),
         samples("see", "sense_body", "fullstate"),
@@ -70,7 +70,7 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
         set_up_players(view(clients).players, GAME, [turn % 5])
         if turn % 50 == 0:
             change_episode(clients, agent, turn, True)
-        receive(clients, 0, b'"keepers"', mutated(chance.choice(messages), chance))
+        read(clients, 0, b'"keepers"', mutated(chance.choice(messages), chance))
         respond(
             clients,
             agent,
@@ -84,11 +84,11 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
 
 
 def test_a_cut_message_is_never_believed():
-    receive, clients = compile_client()[0], allocate(ClientState)
+    read, clients = compiled(receive), allocate(ClientState)
     set_up_players(view(clients).players, GAME, [0])
     for message in samples("see", "sense_body", "fullstate")[:12]:
         assert {
-            receive(clients, 0, b'"keepers"', message[:size])[0] for size in range(len(message))
+            read(clients, 0, b'"keepers"', message[:size])[0] for size in range(len(message))
         } == {BROKEN}
 
 

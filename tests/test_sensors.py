@@ -29,7 +29,9 @@ def parsed(player, text, kind):
     clients = allocate(ClientState)
     set_up_players(view(clients).players, GAME, [player])
     assert (
-        receive(clients, 0, b'"keepers"' if player < 3 else b'"takers"', text.encode() + b"\0")[0]
+        compiled(receive)(
+            clients, 0, b'"keepers"' if player < 3 else b'"takers"', text.encode() + b"\0"
+        )[0]
         == kind
     )
     return view(clients).players.percepts[0]

@@ -24,7 +24,7 @@ class ClientState(Record):
     audits: Annotated[list[int], MAX_PLAYERS]
 
 
-@entry
+@subroutine
 def receive(clients: list[ClientState], member: int, name: bytes, data: bytes) -> tuple[int, int]:
     """Read a datagram. Return its kind, and the cycle of the member's latest `sense_body`."""
     players = clients[0].players

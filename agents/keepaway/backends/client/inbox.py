@@ -13,21 +13,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from keepaway.backends.client.connections import Member
+from keepaway.backends.client.wires import JUST_ONE, NOTHING, STRANGER, THINK, Wire, wires_of
 from keepaway.backends.network.server import Server
-from keepaway.backends.network.udp import BUFFER, send_text
+from keepaway.backends.network.udp import send_text
 from keepaway.backends.session import TURN_SECONDS
 from keepaway.core.errors import ServerLostError
+from keepaway.core.records import as_array
 from keepaway.rcss.protocol.parse import BODY, BROKEN, OTHER, STALE
 
 SILENCE_SECONDS = 5.0
 
-_THINK = b"(think)\0"
 _EPISODE_END = re.compile(rb"\(hear (\d{1,10}) referee training Keepaway")
 _EXPECTED = (b"(hear ", b"(ok ", b"(server_param ", b"(player_", b"(change_player_type ")
 _SLICE_SECONDS = 0.01
 _STRAGGLER_SECONDS = 0.2
 _REAL_TIME_SIGHT_SECONDS = 0.02
-_MOST_PER_CYCLE = 64  # Beyond this many datagrams for one player, something is flooding it.
 
 
 class Inbox:
@@ -35,14 +35,15 @@ class Inbox:
         self,
         server: Server,
         members: Sequence[Member],
-        read: Callable[[int, bytes, bytes], tuple[int, int]],
+        read: Callable[[list[Wire], int, int], tuple[int, bool, int, int, int]],
         synchronous: bool,
         faults: Counter[str],
     ) -> None:
         self._server, self._members, self._read = server, members, read
         self._synchronous, self._faults = synchronous, faults
-        self._names = [f'"{member.side}"'.encode() for member in members]
-        self._slots = {member.udp: (slot, member) for slot, member in enumerate(members)}
+        self._wires = wires_of(members)
+        self._slots = {member.udp: slot for slot, member in enumerate(members)}
+        self._is_in_step = False  # Every member was asked in the last cycle, and has had no more.
         self._silence = 0.0
         self._latest = 0
         self.clock = 0  # Of the last cycle gathered.
@@ -55,8 +56,12 @@ class Inbox:
     def gather(self, *, may_be_behind: bool) -> bool:
         """Read the next cycle. False if it has not come yet."""
         self._server.pump()
-        hurry = self._synchronous and self.clock and not may_be_behind and not self._silence
-        if not ((hurry and self._gather_in_order()) or self._gather_whatever_comes()):
+        hurry, self._is_in_step = self._is_in_step and not may_be_behind, False
+        if hurry and self._gather_in_order():
+            self._is_in_step = True
+        elif self._gather_whatever_comes():
+            self._is_in_step = self._synchronous and self._is_complete()
+        else:
             return False
         self.clock, self._silence = self._latest, 0.0
         for member in self._members:
@@ -65,15 +70,15 @@ class Inbox:
 
     def _gather_in_order(self) -> bool:
         """The usual case, with the fewest system calls."""
-        try:
-            for slot, member in enumerate(self._members):
-                for _ in range(_MOST_PER_CYCLE):
-                    self._take(slot, member)
-                    if member.asked:
-                        break
-        except BlockingIOError:
-            return False
-        return self._is_complete()
+        due = self.clock + 1
+        slot, has_body, kind, clock, length = self._read(self._wires, 0, due)
+        for member in self._members[: slot + has_body]:
+            member.clock, member.asked, self._latest = due, True, due
+        if slot == len(self._members):
+            return True
+        self._members[slot].asked = False
+        self._note(slot, kind, clock, length)
+        return False
 
     def _is_complete(self) -> bool:
         return all(member.asked and member.clock == self._latest for member in self._members)
@@ -85,7 +90,7 @@ class Inbox:
         while (began := time.monotonic()) < turn_ends:
             complete = self._is_complete()
             ready = select.select(self._slots, [], [], 0 if complete else _SLICE_SECONDS)[0]
-            news = [self._take(*self._slots[udp]) for udp in ready]
+            news = [self._take(self._slots[udp]) for udp in ready]
             # If this process was itself paused, that is no silence of the server's.
             waited = min(time.monotonic() - began, 2 * _SLICE_SECONDS)
             self._silence = 0.0 if any(news) else self._silence + waited
@@ -99,22 +104,24 @@ class Inbox:
             raise ServerLostError(f"{self._server} has been silent for {SILENCE_SECONDS:g} s")
         return False
 
-    def _take(self, slot: int, member: Member) -> bool:
-        """Read one datagram. True if it shows that the server is going on."""
-        data, sender = member.udp.recvfrom(BUFFER)
-        if sender != member.peer:
-            self._faults["stranger"] += 1
+    def _take(self, slot: int) -> bool:
+        return self._note(slot, *self._read(self._wires, slot, JUST_ONE)[2:])
+
+    def _note(self, slot: int, kind: int, clock: int, length: int) -> bool:
+        """Deal with one datagram. True if it shows that the server is going on."""
+        member = self._members[slot]
+        if kind in (STRANGER, NOTHING):
+            self._faults["stranger"] += kind == STRANGER
             return False
-        if data == _THINK:
+        if kind == THINK:
             return self._take_think(member)
-        kind, clock = self._read(slot, self._names[slot], data)
         if kind == BODY:
             if self.clock and clock > member.clock + 1:
                 self._faults["lost"] += clock - member.clock - 1
             member.clock, member.asked = clock, False
             self._latest = max(self._latest, clock)
         elif kind == OTHER:
-            self._take_other(data)
+            self._take_other(as_array(self._wires)["datagram"][slot, :length].tobytes())
             return False
         elif kind == BROKEN or (kind == STALE and self._latest):
             self._faults["damaged" if kind == BROKEN else "out_of_turn"] += 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from keepaway.backends.client.connections import Connections
 from keepaway.backends.client.inbox import Inbox
+from keepaway.backends.client.wires import Wire, read_wires
 from keepaway.backends.session import TURN_SECONDS, Session
 from keepaway.core.compiled import specialise
 from keepaway.core.errors import InputError, KeepawayError, ServerLostError
@@ -16,7 +17,7 @@ from keepaway.core.records import allocate, view
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import ALWAYS_HOLD
-from keepaway.player.datagrams import ClientState, change_episode, receive, respond
+from keepaway.player.datagrams import ClientState, change_episode, respond
 from keepaway.player.thinking import set_up_players
 from keepaway.rcss.game import Game, Task
 from keepaway.rcss.logs.kwy import UNKNOWN, Episode
@@ -34,7 +35,7 @@ def compile_client() -> tuple[Callable[..., Any], Callable[..., Any], Callable[.
     """Call this before joining a server, which will not wait for the compiler."""
     clients, agent = allocate(ClientState), assemble(Policy(ALWAYS_HOLD), Task(3, 2), 0)
     return (
-        specialise(receive, clients, 0, b"", b""),
+        specialise(read_wires, clients, allocate(Wire), 0, 0),
         specialise(
             respond, clients, agent, np.zeros((1, 1), np.uint8), np.zeros(1, np.int64), 0, 0
         ),
