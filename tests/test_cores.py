@@ -82,7 +82,7 @@ def test_servers_share_the_cores_in_the_manner_that_is_quickest_of_late(monkeypa
                 spent[policy] += seconds
             return spent[quickest] / 30
 
-        assert share_of_time(os.SCHED_BATCH) > 0.95
+        assert share_of_time(os.SCHED_BATCH) > 0.9
         assert share_of_time(os.SCHED_OTHER) > 0.5
         assert share_of_time(os.SCHED_OTHER) > 0.9
     assert os.sched_getaffinity(0) == cores

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from keepaway.core.scheduling import keep_to, set_preempting, share_of_cores
 
+_STARTING_SECONDS = 1.0  # Joining and recording would spoil a trial.
 _TRIAL_SECONDS = 0.1
 _KEPT_SECONDS = 4.0
 _TRIALS_REMEMBERED = 5  # One is too noisy to go by.
@@ -44,6 +45,7 @@ class CoreSharing:
     def _try_and_keep(self) -> Iterator[None]:
         """It yields for each turn."""
         rates = {manner: deque[float](maxlen=_TRIALS_REMEMBERED) for manner in _MANNERS}
+        yield from self._play(_MANNERS[0], _STARTING_SECONDS)
         while True:
             for manner in _MANNERS:
                 rates[manner].append((yield from self._play(manner, _TRIAL_SECONDS)))
