@@ -171,15 +171,16 @@ def play_both_sides(env):
 
 
 def test_the_parallel_form_pays_each_side_the_hold_time_and_tells_the_true_state(backend):
-    env, earned = parallel_env("3v2", "both", backend=backend), []
+    env, earned, errors = parallel_env("3v2", "both", backend=backend), [], []
     env.reset(seed=1)
     while env.agents:
         observations, rewards, lost, _, infos = play_both_sides(env)
         earned.append([rewards["keeper_2"], rewards["taker_0"]])
-        if len(earned) == 10:
-            believed, true = observations["taker_1"][5:7], env.state()[20:22]
-            assert infos["taker_1"]["decides"] and 0 < np.abs(believed - true).max() < 1
+        if 3 <= len(earned) <= 15 and infos["taker_1"]["decides"]:
+            errors.append(np.abs(observations["taker_1"][5:7] - env.state()[20:22]).max())
     env.close()
+    # The taker runs by then, so a stale state would show. A collision can throw it by a metre.
+    assert 0 < min(errors) < 0.2
     held = infos["keeper_0"]["hold_cycles"]
     assert np.sum(earned, axis=0).tolist() == [held, -held]
     assert all(lost.values()) and 20 < held < 200
