@@ -156,6 +156,21 @@ def test_the_verdict(holds, opening, figures):
     )
 
 
+@pytest.mark.parametrize(
+    ("source_hours", "total", "due"), [(0.25, "8.00", "3.00"), (7.75, "0.50", "0.19")]
+)
+def test_the_verdict_gives_a_speed_up_as_a_ratio_even_below_one(source_hours, total, due):
+    arms = [
+        frozen("sarsa", *[[4, 5, 6, 8]] * 2),
+        frozen("tied", *[[7, 11, 11, 11]] * 2, source_hours=source_hours, source_task="3v2"),
+        frozen("tied", *[[4, 6, 10, 10]] * 2),
+    ]
+    assert verdict(study(arms)[0]).endswith(
+        f"it reached 8 s with a speed-up of {total} [{total}, {total}] over the baseline,"
+        f" of which {due} [{due}, {due}] is due to transfer."
+    )
+
+
 def test_runs_are_pooled_by_their_settings():
     for seed in range(3):
         train(f"all/{seed}", seed=seed, alpha=0.1 + 0.1 * (seed == 2))
