@@ -4,9 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import numpy as np
+from scipy import stats
+
 import keepaway
 from keepaway.reports.tables import readable_rows
-from timing import spread, time_commands
+from timing import time_commands
 
 _FIRST_SEED = 201
 
@@ -14,7 +17,7 @@ _FIRST_SEED = 201
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hours", type=float, default=2)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -34,9 +37,15 @@ def main() -> None:
             command += ["--hours", options.hours, "--seed", seed, "--games", games]
             return time_commands([[*command, "--out", f"runs/{games}-{seed}"]], folder).seconds
 
-        seeds = range(_FIRST_SEED, _FIRST_SEED + options.seeds)
-        gains = [seconds(seed, 1) / seconds(seed, 2) for seed in seeds]
-        print(f"Two games: {spread(gains, '.2f')} times as fast as one")
+        def gain(seed: int) -> float:
+            # Each goes first in turn, so that a machine's drift favours neither.
+            taken = {games: seconds(seed, games) for games in ((1, 2) if seed % 2 else (2, 1))}
+            print(f"Seed {seed}: {taken[1]:.1f} s with one game, {taken[2]:.1f} s with two")
+            return taken[1] / taken[2]
+
+        logs = np.log([gain(_FIRST_SEED + n) for n in range(options.seeds)])
+        low, high = np.exp(stats.ttest_1samp(logs, 0).confidence_interval())
+        print(f"Two games: {np.exp(logs.mean()):.2f} [{low:.2f}, {high:.2f}] times as fast as one")
         (study,) = keepaway.report(folder / "runs", out=folder / "report").studies
         for row in readable_rows(study):
             print("|", *(f"{cell} |" for cell in row))
