@@ -9,10 +9,12 @@ from functools import cache
 from pathlib import Path
 
 import numba
+import numpy as np
 import psutil
 
 from keepaway.backends.network.udp import bound_socket
 from keepaway.cli import dispatch
+from keepaway.player.datagrams import receive
 from keepaway.rcss.parameters import LOOPBACK
 
 ROOT = Path(__file__).parent.parent
@@ -24,6 +26,11 @@ EAGER = "import keepaway.cli as c, keepaway.runs.runner as r; r.CHECKPOINT_SECON
 @cache
 def compiled(kernel):
     return numba.njit(kernel)
+
+
+def received(clients, data):
+    """The kind of a datagram for the first member. It comes as an array, as from a socket."""
+    return compiled(receive)(clients, 0, np.frombuffer(bytearray(data), np.uint8))[0]
 
 
 def command(*arguments):

@@ -6,12 +6,12 @@ import random
 import numpy as np
 import pytest
 
-from helpers import compiled
+from helpers import compiled, received
 from keepaway.backends.client.udp_session import compile_client
 from keepaway.core.records import allocate, as_array, view
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import HAND_CODED
-from keepaway.player.datagrams import ClientState, receive
+from keepaway.player.datagrams import ClientState
 from keepaway.player.thinking import set_up_players
 from keepaway.rcss.messages import Command
 from keepaway.rcss.protocol.commands import LONGEST_REPLY, Requests, read_commands
@@ -53,7 +53,7 @@ def mutated(data, chance):
 
 
 def test_whatever_a_player_is_told_its_reply_is_well_formed():
-    read, (_, respond, change_episode) = compiled(receive), compile_client()
+    _, respond, change_episode = compile_client()
     chance, messages, clients = (
         random.Random(0),
         samples("see", "sense_body", "fullstate"),
@@ -70,7 +70,7 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
         set_up_players(view(clients).players, GAME, [turn % 5])
         if turn % 50 == 0:
             change_episode(clients, agent, turn, True)
-        read(clients, 0, b'"keepers"', mutated(chance.choice(messages), chance))
+        received(clients, mutated(chance.choice(messages), chance))
         respond(
             clients,
             agent,
@@ -84,12 +84,10 @@ def test_whatever_a_player_is_told_its_reply_is_well_formed():
 
 
 def test_a_cut_message_is_never_believed():
-    read, clients = compiled(receive), allocate(ClientState)
+    clients = allocate(ClientState)
     set_up_players(view(clients).players, GAME, [0])
     for message in samples("see", "sense_body", "fullstate")[:12]:
-        assert {
-            read(clients, 0, b'"keepers"', message[:size])[0] for size in range(len(message))
-        } == {BROKEN}
+        assert {received(clients, message[:size]) for size in range(len(message))} == {BROKEN}
 
 
 def test_whatever_the_mock_is_told_its_commands_stay_finite():

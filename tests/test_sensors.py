@@ -7,10 +7,10 @@ import numba
 import numpy as np
 import pytest
 
-from helpers import compiled
+from helpers import compiled, received
 from keepaway.core.chance import seed_chance
 from keepaway.core.records import allocate, as_array, view
-from keepaway.player.datagrams import ClientState, receive
+from keepaway.player.datagrams import ClientState
 from keepaway.player.thinking import set_up_players
 from keepaway.rcss.landmarks import FLAGS
 from keepaway.rcss.messages import KEEPERS, TAKERS, UNKNOWN_SIDE, Percept
@@ -28,12 +28,7 @@ BOTH_VIEWS = pytest.mark.parametrize("angle", [360, 90])
 def parsed(player, text, kind):
     clients = allocate(ClientState)
     set_up_players(view(clients).players, GAME, [player])
-    assert (
-        compiled(receive)(
-            clients, 0, b'"keepers"' if player < 3 else b'"takers"', text.encode() + b"\0"
-        )[0]
-        == kind
-    )
+    assert received(clients, text.encode() + b"\0") == kind
     return view(clients).players.percepts[0]
 
 

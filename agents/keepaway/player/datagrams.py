@@ -25,11 +25,12 @@ class ClientState(Record):
 
 
 @subroutine
-def receive(clients: list[ClientState], member: int, name: bytes, data: bytes) -> tuple[int, int]:
+def receive(clients: list[ClientState], member: int, data: bytes) -> tuple[int, int]:
     """Read a datagram. Return its kind, and the cycle of the member's latest `sense_body`."""
     players = clients[0].players
     percept = players.percepts[member]
-    side = KEEPERS if players.minds[member].belief.index < players.rules.keepers else TAKERS
+    keeps = players.minds[member].belief.index < players.rules.keepers
+    name, side = (b'"keepers"', KEEPERS) if keeps else (b'"takers"', TAKERS)
     return read_message(percept, data, players.rules, name, side), percept.body_time
 
 

@@ -12,7 +12,7 @@ from numba import types
 
 from keepaway.backends.client.connections import Member
 from keepaway.backends.network.udp import BUFFER
-from keepaway.core.compiled import entry, subroutine
+from keepaway.core.compiled import entry, kernel, subroutine
 from keepaway.core.records import Record, allocate, as_array, view
 from keepaway.player.datagrams import ClientState, receive
 from keepaway.rcss.protocol.parse import BODY, BROKEN, SIGHT, TRUTH
@@ -31,7 +31,6 @@ _recvfrom = types.ExternalFunction(
 
 class Wire(Record):
     descriptor: int
-    keeps: bool
     peer: Annotated[list[np.uint8], 6]  # The port and the host, as in a `sockaddr_in`.
     sender: Annotated[list[np.uint8], _ADDRESS_BYTES]
     sender_size: Annotated[list[np.uint32], 1]
@@ -43,7 +42,7 @@ def wires_of(members: Sequence[Member]) -> list[Wire]:
     for slot, member in enumerate(members):
         assert member.peer
         wire, (host, port) = view(wires, slot), member.peer
-        wire.descriptor, wire.keeps = member.udp.fileno(), member.side == "keepers"
+        wire.descriptor = member.udp.fileno()
         as_array(wire.peer)[:] = list(port.to_bytes(2) + socket.inet_aton(host))
     return wires
 
@@ -74,17 +73,22 @@ def read_wires(
 
 
 @subroutine
-def _read_one(clients: list[ClientState], wire: Any, slot: int) -> tuple[int, int, int]:
-    wire.sender_size[0] = _ADDRESS_BYTES
-    into, sender, size = wire.datagram.ctypes, wire.sender.ctypes, wire.sender_size.ctypes
-    length = _recvfrom(wire.descriptor, into.data, BUFFER, 0, sender.data, size.data)
+def _read_one(clients: list[ClientState], wire: Wire, slot: int) -> tuple[int, int, int]:
+    wire.sender_size[0] = np.uint32(_ADDRESS_BYTES)
+    into, sender, size = _address(wire.datagram), _address(wire.sender), _address(wire.sender_size)
+    length = _recvfrom(wire.descriptor, into, BUFFER, 0, sender, size)
     if length < 0:  # Whatever the cause, the server's silence will show it if it lasts.
         return NOTHING, 0, 0
     for place in range(len(wire.peer)):
         if wire.sender[2 + place] != wire.peer[place]:
             return STRANGER, 0, length
-    data = wire.datagram[:length]
+    data: Any = wire.datagram[:length]  # The parsers read an array as they do bytes.
     if length == len(_THINK) and has(data, 0, _THINK):
         return THINK, 0, length
-    kind, clock = receive(clients, slot, b'"keepers"' if wire.keeps else b'"takers"', data)
+    kind, clock = receive(clients, slot, data)
     return kind, clock, length
+
+
+@kernel
+def _address(field: Any) -> Any:
+    return field.ctypes.data
