@@ -16,8 +16,8 @@ _FIRST_SEED = 201
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=2)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--hours", type=float, default=10)
+    parser.add_argument("--seeds", type=int, default=6)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
