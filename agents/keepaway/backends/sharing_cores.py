@@ -5,10 +5,10 @@ and left there in peace. That is twice as slow if other work wants the cores too
 is timed now and then, and the quickest is kept. Play is the same in all of them.
 """
 
-import math
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
+from statistics import median
 from typing import NamedTuple
 
 from keepaway.core.scheduling import keep_to, set_preempting, share_of_cores
@@ -16,7 +16,7 @@ from keepaway.core.scheduling import keep_to, set_preempting, share_of_cores
 _STARTING_SECONDS = 1.0  # Joining and recording would spoil a trial.
 _TRIAL_SECONDS = 0.1
 _KEPT_SECONDS = 4.0
-_TRIALS_REMEMBERED = 5  # One is too noisy to go by.
+_TRIALS_REMEMBERED = 5  # A checkpoint, or any stall, spoils one.
 
 
 class Manner(NamedTuple):
@@ -49,9 +49,7 @@ class CoreSharing:
         while True:
             for manner in _MANNERS:
                 rates[manner].append((yield from self._play(manner, _TRIAL_SECONDS)))
-            yield from self._play(
-                max(rates, key=lambda each: math.prod(rates[each])), _KEPT_SECONDS
-            )
+            yield from self._play(max(rates, key=lambda each: median(rates[each])), _KEPT_SECONDS)
 
     def _play(self, manner: Manner, seconds: float) -> Generator[None, None, float]:
         """It returns the turns a second."""
