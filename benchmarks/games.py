@@ -9,15 +9,17 @@ from scipy import stats
 
 import keepaway
 from keepaway.reports.tables import readable_rows
-from timing import time_commands
+from timing import time_in_turns
 
 _FIRST_SEED = 201
+# By games. Both then end at about the same time, and no pause outlasts a server's patience.
+_TURN_SECONDS = {1: 1.0, 2: 0.6}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=10)
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--hours", type=float, default=5)
+    parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -32,16 +34,16 @@ def main() -> None:
         )
         keepaway.evaluate("3v2", "hold", backend="rcssserver", episodes=1, out=folder / "compiled")
 
-        def seconds(seed: int, games: int) -> float:
-            command = ["train", "4v3", "--backend", "rcssserver", "--source", source.weights]
-            command += ["--hours", options.hours, "--seed", seed, "--games", games]
-            return time_commands([[*command, "--out", f"runs/{games}-{seed}"]], folder).seconds
+        def command(seed: int, games: int) -> list[object]:
+            job = ["train", "4v3", "--backend", "rcssserver", "--source", source.weights]
+            job += ["--hours", options.hours, "--seed", seed, "--games", games]
+            return [*job, "--out", f"runs/{games}-{seed}"]
 
         def gain(seed: int) -> float:
-            # Each goes first in turn, so that a machine's drift favours neither.
-            taken = {games: seconds(seed, games) for games in ((1, 2) if seed % 2 else (2, 1))}
-            print(f"Seed {seed}: {taken[1]:.1f} s with one game, {taken[2]:.1f} s with two")
-            return taken[1] / taken[2]
+            turns = [(command(seed, games), seconds) for games, seconds in _TURN_SECONDS.items()]
+            one, two = time_in_turns(turns, folder)
+            print(f"Seed {seed}: {one:.1f} s with one game, {two:.1f} s with two")
+            return one / two
 
         logs = np.log([gain(_FIRST_SEED + n) for n in range(options.seeds)])
         low, high = np.exp(stats.ttest_1samp(logs, 0).confidence_interval())
