@@ -2,11 +2,11 @@
 
 import os
 import signal
-import subprocess
 import sys
+import threading
+import time
 from collections import Counter
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -14,7 +14,12 @@ import pytest
 
 import keepaway
 from helpers import assert_consecutive, is_gone, record, rows, servers_of, started, wait_for
-from keepaway.backends import sharing_cores
+from keepaway.backends.session import Session
+from keepaway.backends.side_by_side import SideBySide
+from keepaway.learning.assembly import Policy, assemble
+from keepaway.learning.methods import ALWAYS_HOLD
+from keepaway.rcss.game import Task
+from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import GameLog
 from keepaway.runs import spreading
 
@@ -65,27 +70,63 @@ def test_games_give_way_to_servers_only_while_they_play():
     assert (seen, os.sched_getscheduler(0)) == ({os.SCHED_BATCH}, os.SCHED_OTHER)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes the hints.")
-def test_servers_share_the_cores_in_the_manner_that_is_quickest_of_late(monkeypatch):
-    clock, cores = SimpleNamespace(now=0.0), os.sched_getaffinity(0)
-    monkeypatch.setattr(sharing_cores, "time", SimpleNamespace(monotonic=lambda: clock.now))
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as server:
-        sharing = sharing_cores.CoreSharing([[server.pid]])
+class Counting(Session):
+    """A game whose cycles take some seconds, and whose episodes take three cycles."""
 
-        def share_of_time(quickest):
-            end, spent = clock.now + 30, Counter()
-            while clock.now < end:
-                sharing.begin_turn(0)
-                policy = os.sched_getscheduler(server.pid)
-                seconds = 0.01 if policy == quickest else 0.02
-                clock.now += seconds
-                spent[policy] += seconds
-            return spent[quickest] / 30
+    def __init__(self, agent, seconds):
+        super().__init__(agent, 0)
+        self.seconds, self.threads = seconds, set()
 
-        assert share_of_time(os.SCHED_BATCH) > 0.9
-        assert share_of_time(os.SCHED_OTHER) > 0.5
-        assert share_of_time(os.SCHED_OTHER) > 0.9
-    assert os.sched_getaffinity(0) == cores
+    def advance(self, until, episodes):
+        time.sleep(self.seconds)
+        self.threads.add(threading.current_thread())
+        self.time += 1
+        return [] if self.time % 3 else [Episode(self.time, "t")]
+
+    def frame(self):
+        return self.time
+
+
+def side_by_side(*seconds):
+    games = [Counting(assemble(Policy(ALWAYS_HOLD), Task(3, 2), 0), each) for each in seconds]
+    return SideBySide(games, 0), games
+
+
+def test_games_side_by_side_keep_to_a_budget_and_lose_no_episode():
+    session, games = side_by_side(0, 0, 0, 0)
+    with session:
+        ended = []
+        for until in range(101, 3000, 101):
+            while session.time < until:
+                ended += session.advance(until, 9999)
+            assert session.time == sum(game.time for game in games) == until
+        assert [end for end, _ in ended] == [
+            3 * n + 3 for n in range(sum(g.time // 3 for g in games))
+        ]
+        assert max(len(session.advance(99999, count)) - count for count in range(1, 30)) == 0
+    assert not any(each.is_alive() for each in games[0].threads - {threading.current_thread()})
+
+
+def test_a_slow_game_holds_up_no_other_and_need_not_catch_up_to_be_watched():
+    session, (watched, slow) = side_by_side(0, 0.05)
+    with session:
+        session.advance(99999, 99999)
+        assert watched.time > 5 * slow.time
+        assert session.frame() == watched.time
+
+
+@pytest.mark.rcssserver
+def test_a_rule_in_python_stays_in_the_callers_thread():
+    threads = set()
+
+    def look(now):
+        threads.add(threading.current_thread())
+        return now.random_action()
+
+    train(
+        "a", backend="rcssserver", games=2, rule=look, plain_python=True, hours=0.02, record="none"
+    )
+    assert threads == {threading.current_thread()}
 
 
 @pytest.mark.parametrize("method", ["tied", "policy-reuse"])
@@ -127,7 +168,7 @@ def test_a_lost_server_is_replaced_and_none_outlives_the_run():
         first = servers_of(process.pid)
         shares = [core for server in first for core in server.cpu_affinity()]
         ours = psutil.Process().cpu_affinity()
-        wait_for(lambda: psutil.Process(process.pid).cpu_affinity() == ours)
+        assert psutil.Process(process.pid).cpu_affinity() == ours
         first[1].kill()
         wait_for(lambda: record("a")["restarts"])
         played = len(rows("a"))

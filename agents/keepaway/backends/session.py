@@ -25,7 +25,6 @@ class Session(ABC):
         self.waiting = False  # For answers to the decisions that are open at the desk.
         self.faults: Counter[str] = Counter()
         self.facts: dict[str, object] = {}  # For the run's record.
-        self.server_processes: list[int] = []
 
     @abstractmethod
     def advance(self, until: int, episodes: int) -> list[Episode]:

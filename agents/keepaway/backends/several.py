@@ -1,22 +1,21 @@
 """Several games as one session, for keepers who share their tables.
 
-The games take turns in one thread, so learning needs no locks and a seed repeats a run. Servers
-work meanwhile, each on its own core. The run's clock counts the cycles of all, and its episodes
-follow one another in the order in which they ended.
+The games take turns in one thread, so a seed repeats a run. The run's clock counts the cycles of
+all, and its episodes follow one another in the order in which they ended.
 """
 
 import time as wall
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from threading import Lock
 
 import numpy as np
 
 from keepaway.backends.session import TURN_SECONDS, Session
-from keepaway.backends.sharing_cores import CoreSharing
 from keepaway.core.archive import Arrays
 from keepaway.core.records import as_array
-from keepaway.core.scheduling import takes_hints, without_preempting
+from keepaway.core.scheduling import without_preempting
 from keepaway.rcss.logs.kwy import Episode
 from keepaway.rcss.logs.rcg import Frame
 
@@ -33,43 +32,45 @@ class SeveralGames(Session):
         self._last_end = np.array([self.time])
         self._is_framed = False
         self.facts = games[0].facts
-        servers = [game.server_processes for game in games]
-        self._sharing = CoreSharing(servers) if all(servers) and takes_hints() else None
+        self._accounts = Lock()  # Turns overlap if the games are played side by side.
 
     def _next(self) -> int:
         """It follows from the clocks alone, so it does not matter where play was paused."""
         turns = [game.time // self._turn_cycles for game in self._games]
         return turns.index(min(turns))
 
-    # Otherwise each datagram wakes us, and halts the server that has more to send.
-    @without_preempting()
     def advance(self, until: int, episodes: int) -> list[Episode]:
-        turn_ends, ended = wall.monotonic() + TURN_SECONDS, list[Episode]()
+        self.waiting, ended = False, list[Episode]()
         try:
-            while self.time < until and len(ended) < episodes and wall.monotonic() < turn_ends:
-                ended += self._take_turn(self._next(), until)
-                if self.waiting:
-                    break
+            self._play(until, episodes, wall.monotonic() + TURN_SECONDS, ended)
         finally:
             self.faults = sum((game.faults for game in self._games), Counter())
         return ended
 
-    def _take_turn(self, index: int, until: int) -> list[Episode]:
-        game, ended = self._games[index], []
-        if self._sharing:
-            self._sharing.begin_turn(index)
+    # Otherwise each datagram wakes us, and halts the server that has more to send.
+    @without_preempting()
+    def _play(self, until: int, episodes: int, turn_ends: float, ended: list[Episode]) -> None:
+        while self.time < until and len(ended) < episodes and wall.monotonic() < turn_ends:
+            self._take_turn(self._next(), until, ended)
+            if self.waiting:
+                break
+
+    def _take_turn(self, index: int, until: int, ended: list[Episode]) -> None:
+        game = self._games[index]
         before = game.time
         self._learned_elsewhere[index][0] = self._cycles_before + self.time - before
         cycles = min(until - self.time, self._turn_cycles - before % self._turn_cycles)
-        for end, ending in game.advance(before + cycles, 1):
-            self._last_end += end - self._starts[index]
-            self._starts[index] = end
-            ended.append(Episode(int(self._last_end[0]), ending))
-        self.time += game.time - before
+        own = game.advance(before + cycles, 1)
+        with self._accounts:
+            for end, ending in own:
+                self._last_end += end - self._starts[index]
+                self._starts[index] = end
+                ended.append(Episode(int(self._last_end[0]), ending))
+            self.time += game.time - before
         if index or not self._is_framed:  # A frame is taken before the players act.
             game.act()
-        self.waiting = game.waiting
-        return ended
+        if game.waiting:
+            self.waiting = True
 
     @property
     def watched(self) -> Session:

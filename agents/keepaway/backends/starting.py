@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from keepaway.backends.choice import DEFAULT_IMAGE, Backend
@@ -82,8 +83,9 @@ def open_sessions(
                 idle.append(start(seed))
         while idle:
             joined.append(Connections(idle.pop(0), sides, game.task))
+        tables = Lock()
         sessions: list[Session] = [
-            UdpSession(game, agent, time, connections, real_time=real_time)
+            UdpSession(game, agent, time, connections, real_time=real_time, tables=tables)
             for agent, connections in zip(agents, joined, strict=True)
         ]
         for connections in joined:

@@ -6,29 +6,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 
-def takes_hints() -> bool:
-    """Not if the user has chosen a policy."""
-    return sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER
-
-
-def set_preempting(process: int, preempts: bool) -> None:
-    """If not, on waking it lets whatever has the core go on. Its share of time is unchanged."""
+def _set_policy(policy: int) -> None:
     with suppress(OSError):
-        policy = os.SCHED_OTHER if preempts else os.SCHED_BATCH
-        os.sched_setscheduler(process, policy, os.sched_param(0))
+        os.sched_setscheduler(0, policy, os.sched_param(0))
 
 
 @contextmanager
 def without_preempting() -> Iterator[None]:
-    """For this thread."""
-    if not takes_hints():
+    """On waking, this thread lets whatever has the core go on. Its share of time is unchanged."""
+    if sys.platform != "linux" or os.sched_getscheduler(0) != os.SCHED_OTHER:  # The user's choice.
         yield
         return
-    set_preempting(0, False)
+    _set_policy(os.SCHED_BATCH)
     try:
         yield
     finally:
-        set_preempting(0, True)
+        _set_policy(os.SCHED_OTHER)
 
 
 def share_of_cores(index: int, shares: int) -> list[int]:
@@ -42,10 +35,8 @@ def share_of_cores(index: int, shares: int) -> list[int]:
 def keep_to(cores: list[int]) -> None:
     """This thread moves there, and so do the processes that it then starts."""
     if cores:
-        try:  # noqa: SIM105 (this runs in every cycle)
+        with suppress(OSError):
             os.sched_setaffinity(0, cores)
-        except OSError:
-            pass
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from keepaway.backends.session import Session
 from keepaway.backends.several import SeveralGames
+from keepaway.backends.side_by_side import SideBySide
 from keepaway.backends.starting import open_sessions
 from keepaway.learning.assembly import Policy
 from keepaway.learning.methods import RULES
@@ -45,5 +46,8 @@ def open_games(
     )
     if len(games) == 1:
         return games[0]
+    # The user's Python stays in the thread that called us, with every core.
+    if settings.backend not in ("sim", "mock") and not squad.first.calls_python:
+        return SideBySide(games, policy.cycles_before)
     turn_cycles = _SIM_TURN_CYCLES if settings.backend == "sim" else 1
     return SeveralGames(games, turn_cycles, policy.cycles_before)

@@ -3,6 +3,7 @@
 import time as wall
 from collections.abc import Callable
 from functools import cache, partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,16 @@ class UdpSession(Session):
     """Closing it closes the connections."""
 
     def __init__(
-        self, game: Game, agent: Agent, time: int, connections: Connections, *, real_time: bool
+        self,
+        game: Game,
+        agent: Agent,
+        time: int,
+        connections: Connections,
+        *,
+        real_time: bool,
+        tables: Lock | None = None,
     ) -> None:
+        """Games that learn in the same tables share the lock `tables`."""
         super().__init__(agent, time)
         self._game, self._connections = game, connections
         self._server, self._members, self.facts = (
@@ -56,7 +65,7 @@ class UdpSession(Session):
             connections.members,
             connections.server.facts,
         )
-        self.server_processes = self._server.process_ids()
+        self._tables = tables or Lock()
         clients = allocate(ClientState)
         self._client = view(clients)
         self._client.synchronous = not real_time
@@ -66,7 +75,7 @@ class UdpSession(Session):
         self._lengths = np.zeros(len(replies), np.int64)
         read, answer, change = compile_client()
         self._respond = partial(answer, clients, agent, replies, self._lengths)
-        self._change_episode = partial(change, clients, agent)
+        self._change = partial(change, clients, agent)
         self._change_episode(time, False)
         self._inbox = Inbox(
             connections.server,
@@ -106,10 +115,11 @@ class UdpSession(Session):
         return now - self._answered_at > 0.8 * PATIENCE_SECONDS
 
     def _answer(self) -> bool:
-        ready, odd_sights, sights_in_a_row, missed = self._respond(self._inbox.clock, self.time)
+        with self._tables:
+            ready, odd, sights_in_a_row, missed = self._respond(self._inbox.clock, self.time)
         self.faults["missed_cycles"] = missed
         self.waiting = self._unanswered = not ready
-        if odd_sights > _ODD_CYCLES * len(self._members):
+        if odd > _ODD_CYCLES * len(self._members):
             self._refuse_odd_sides()
         if (
             sights_in_a_row > _FIRST_CYCLES and self.time <= 2 * _FIRST_CYCLES
@@ -147,6 +157,10 @@ class UdpSession(Session):
         if self._origin is not None:
             self.time = inbox.clock - self._origin
         return ended
+
+    def _change_episode(self, time: int, ball_was_lost: bool) -> None:
+        with self._tables:
+            self._change(time, ball_was_lost)
 
     def _end_episode(self, end: int) -> list[Episode]:
         if self._origin is None:  # We joined in mid-episode, which does not count.

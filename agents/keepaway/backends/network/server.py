@@ -17,10 +17,6 @@ class Server:
         """A socket from which the server can be reached."""
         return socket_towards(self.address)
 
-    def process_ids(self) -> list[int]:
-        """If it is a child of this process."""
-        return []
-
     def pump(self) -> None:
         """Let a server that lives in this process do its work."""
 

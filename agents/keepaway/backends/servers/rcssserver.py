@@ -65,12 +65,6 @@ class LocalServer(RealServer):
     def open_socket(self) -> socket.socket:
         return self._sockets.pop()
 
-    def process_ids(self) -> list[int]:
-        with suppress(psutil.Error):
-            if self._process:  # It may be a wrapper script.
-                return [each.pid for each in (self._process, *self._process.children(True))]
-        return []
-
     def output(self) -> str:
         descriptor = self._output.fileno()
         return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode(errors="replace")
