@@ -1,5 +1,6 @@
 """Which session a run plays in: one game, several that learn together, or blocks on every core."""
 
+import os
 from pathlib import Path
 
 from keepaway.backends.session import Session
@@ -24,6 +25,12 @@ def can_spread(settings: Settings, policy: Policy) -> bool:
     return not (settings.learn or settings.real_time or is_own or asks_function)
 
 
+def _gains_from_threads(settings: Settings, squad: Squad) -> bool:
+    """A crowd of polling servers starves threads. The user's Python stays in the calling one."""
+    is_crowded = settings.games > 2 * (os.process_cpu_count() or 1)
+    return not (settings.backend in ("sim", "mock") or is_crowded or squad.first.calls_python)
+
+
 def open_games(
     settings: Settings,
     policy: Policy,
@@ -46,8 +53,7 @@ def open_games(
     )
     if len(games) == 1:
         return games[0]
-    # The user's Python stays in the thread that called us, with every core.
-    if settings.backend not in ("sim", "mock") and not squad.first.calls_python:
+    if _gains_from_threads(settings, squad):
         return SideBySide(games, policy.cycles_before)
     turn_cycles = _SIM_TURN_CYCLES if settings.backend == "sim" else 1
     return SeveralGames(games, turn_cycles, policy.cycles_before)
