@@ -43,8 +43,10 @@ def test_games_share_the_budget_and_one_log(backend):
     if backend == "rcssserver":
         logs = [rows("a/server", path.name) for path in Path("a/server").glob("*.kwy")]
         assert [len(own) > 5 for own in logs] == [True, True]
-        theirs = sorted(row.split()[3] for own in logs for row in own)
-        assert sorted(row.split()[3] for row in rows("a")) == theirs
+        # A server plays one cycle past the budget, and an episode may end in it.
+        surely = Counter(row.split()[3] for own in logs for row in own[:-1])
+        theirs = Counter(row.split()[3] for own in logs for row in own)
+        assert surely <= Counter(row.split()[3] for row in rows("a")) <= theirs
 
 
 def test_games_feed_the_same_learners():
