@@ -38,13 +38,13 @@ class SideBySide(SeveralGames):
                     self._take_turn(index, until, ended)
 
         if self._is_framed or not has_room():
-            return super()._play(until, episodes, turn_ends, ended)
+            super()._play(until, episodes, turn_ends, ended)
+            return
         threads = [self._threads.submit(play_alone, index) for index in range(count)]
         wait(threads)  # All must have stopped before a failure closes their games.
         self._level_at = [game.time for game in self._games]
         for thread in threads:
             thread.result()
-        return None
 
     def close(self) -> None:
         self._threads.shutdown()

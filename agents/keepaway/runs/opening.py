@@ -1,12 +1,12 @@
 """Which session a run plays in: one game, several that learn together, or blocks on every core."""
 
-import os
 from pathlib import Path
 
 from keepaway.backends.session import Session
 from keepaway.backends.several import SeveralGames
 from keepaway.backends.side_by_side import SideBySide
 from keepaway.backends.starting import open_sessions
+from keepaway.core.workers import count_cores
 from keepaway.learning.assembly import Policy
 from keepaway.learning.methods import RULES
 from keepaway.runs.blocks import Evaluation
@@ -27,7 +27,7 @@ def can_spread(settings: Settings, policy: Policy) -> bool:
 
 def _gains_from_threads(settings: Settings, squad: Squad) -> bool:
     """A crowd of polling servers starves threads. The user's Python stays in the calling one."""
-    is_crowded = settings.games > 2 * (os.process_cpu_count() or 1)
+    is_crowded = settings.games > 2 * count_cores()
     return not (settings.backend in ("sim", "mock") or is_crowded or squad.first.calls_python)
 
 
