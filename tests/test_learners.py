@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import keepaway
-from helpers import EAGER, KEEPAWAY, command, record, rows, wait_for
+from helpers import EAGER, KEEPAWAY, command, record, results, rows, wait_for
 
 LEARNER = """
 class Learner:
@@ -133,3 +133,62 @@ class Total:
 print(Total().total)
 """
     assert subprocess.check_output([sys.executable, "-c", script]) == b"2.0\n"
+
+
+SHARING = """
+import numpy as np
+
+in_module = [0]
+
+
+class Learner:
+    in_class = [0]
+
+    def start(self, state):
+        {place}[0] += 1
+        return int({place}[0] > 300)
+
+    def step(self, reward, state):
+        return self.start(state)
+
+    def end(self, reward):
+        pass
+
+    def values(self, states):
+        return np.full((len(states), 3), {place}[0])
+
+
+class Rule:
+    in_class = Learner.in_class
+
+    def choose(self, now):
+        return Learner.start(self, now.state)
+"""
+STUDY = 'tasks = "4v3"\nbackend = "sim"\nhours = 0.05\nfrozen_hours = 0\nmethods = ["mine:{}"]\n'
+AS_SOURCE = 'source = { method = "mine:Learner", hours = 0.05 }\n'
+
+
+@pytest.mark.parametrize("place", ["self.in_class", "in_module"])
+@pytest.mark.parametrize("kind", ["Learner", "Rule"])
+def test_a_trial_starts_with_nothing_of_the_one_before_it(kind, place):
+    Path("mine.py").write_text(SHARING.format(place=place))
+    Path("e.toml").write_text(STUDY.format(kind))
+    Path("last.toml").write_text(STUDY.format(kind) + "first_seed = 2")
+    (both,) = keepaway.compare("e.toml", seeds=2, workers=1).studies[0].measures
+    (alone,) = keepaway.compare("last.toml", seeds=1).studies[0].measures
+    assert both.arm.trials[1].durations.tolist() == alone.arm.trials[0].durations.tolist()
+
+
+def test_a_learner_starts_with_nothing_of_a_source_of_its_own_class():
+    Path("mine.py").write_text(SHARING.format(place="self.in_class"))
+    for name, source in (("with", AS_SOURCE), ("without", "")):
+        Path(f"{name}.toml").write_text(STUDY.format("Learner") + source)
+        keepaway.compare(f"{name}.toml", seeds=1, out=name)
+    assert results("with")[0]["area"] == results("without")[0]["area"]
+
+
+def test_a_source_that_learns_in_a_global_is_refused():
+    Path("mine.py").write_text(SHARING.format(place="in_module"))
+    Path("e.toml").write_text(STUDY.format("Learner") + AS_SOURCE)
+    with pytest.raises(keepaway.InputError, match="not in a global"):
+        keepaway.compare("e.toml", seeds=1)

@@ -53,7 +53,7 @@ def test_the_manuals_rule_is_short_and_is_compared_over_seeds():
     from distributed import LocalCluster
 
     assert len(MAJORITY.splitlines()) <= 20
-    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     # The cluster starts before the module exists, and in another folder.
     with LocalCluster(host="127.0.0.1", **options) as cluster:
         Path("elsewhere").mkdir()

@@ -97,7 +97,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results():
     Path("e.toml").write_text(EXPERIMENT.replace("hours = 0.4", "hours = 2"))
     keepaway.compare("e.toml", out="here")
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         victim = psutil.Process(cluster.workers[0].pid)
         killer = threading.Thread(
@@ -174,7 +174,7 @@ def test_a_learner_gets_the_source_and_follows_the_modules_that_it_imports(on_cl
     name = f"follower_{on_cluster}"
     Path(f"{name}.py").write_text(FOLLOWER.format(helper=f"{name}_helper"))
     experiment(f'["{name}:Follower", "hold"]')
-    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(host="127.0.0.1", **options) if on_cluster else nullcontext() as cluster:
         where = {"scheduler": cluster.scheduler_address} if cluster else {"workers": 1}
         for follows in (True, False):

@@ -129,7 +129,7 @@ def test_a_search_is_the_same_on_any_workers_and_when_it_is_resumed(refused):
         command("search", "keepers", "3v2", "--out", "a", "--resume", "--generations", generations)
         == 0
     )
-    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(host="127.0.0.1", **options) as cluster:
         where = {"workers": None, "scheduler": cluster.scheduler_address}
         keepaway.search("keepers", "3v2", generations=generations, out="b", **SMALL | where)

@@ -4,10 +4,12 @@ import ast
 import importlib
 import inspect
 import sys
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from importlib.machinery import ExtensionFileLoader
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,11 +19,13 @@ from keepaway.backends.choice import Backend
 from keepaway.core.caching import COMPILED_PACKAGES, sources_key
 from keepaway.core.digests import digest
 from keepaway.core.errors import KeepawayError
+from keepaway.learning.users.importing import import_code
 
 _NETWORK_CODE = ("backends/client", "backends/network", "backends/servers", "backends/viewing")
 _INSTALLED = {"site-packages", "dist-packages"}
 
-_loaded: dict[str, str] = {}  # Users' packages, as they were when `reload_if_edited` last looked.
+_loaded: dict[str, str] = {}  # Users' packages, as they were when last imported.
+_importing = threading.Lock()  # A cluster's worker may play trials in threads.
 
 
 @cache
@@ -73,14 +77,25 @@ def _holding(name: str, text: bytes) -> TemporaryDirectory[str]:
     return folder
 
 
-def reload_if_edited(module: str) -> None:
-    """A cluster's worker lives on from one study to the next, and with it what it has imported."""
-    own, _ = _packages(module)
-    if any(_loaded.get(package, now) != now for package, now in own.items()):
-        for name in [name for name in sys.modules if name.partition(".")[0] in own]:
-            del sys.modules[name]
+def import_afresh(names: Sequence[str]) -> dict[str, Any]:
+    """A worker lives on, and no trial may start from what another left in a class or a global."""
+    with _importing:
+        for name in names:
+            for package, key in _packages(name.partition(":")[0])[0].items():
+                if package not in ("keepaway", "__main__"):
+                    _forget(package, is_edited=_loaded.get(package, key) != key)
+                _loaded[package] = key
         importlib.invalidate_caches()
-    _loaded.update(own)
+        return {name: import_code(name) for name in names}
+
+
+def _forget(package: str, *, is_edited: bool) -> None:
+    """Few extension modules can be loaded twice, so their packages stay for as long as they can."""
+    names = [name for name in list(sys.modules) if name.partition(".")[0] == package]
+    loaders = (getattr(sys.modules[name], "__loader__", None) for name in names)
+    if is_edited or not any(isinstance(loader, ExtensionFileLoader) for loader in loaders):
+        for name in names:
+            del sys.modules[name]
 
 
 def _packages(module: str) -> tuple[dict[str, str], dict[str, str]]:

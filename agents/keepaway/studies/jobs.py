@@ -11,7 +11,7 @@ import numpy as np
 
 from keepaway.core.archive import Arrays
 from keepaway.core.digests import digest
-from keepaway.core.errors import KeepawayError
+from keepaway.core.errors import InputError, KeepawayError
 from keepaway.learning.methods import names_code
 from keepaway.learning.rules.memory import recall
 from keepaway.learning.rules.rule import Rule
@@ -22,7 +22,7 @@ from keepaway.learning.users.learners import mean_values
 from keepaway.learning.users.sources import Source, SourceFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.runs.checkpoint import load_checkpoint
-from keepaway.runs.code import check_same_code, own_code, provide, reload_if_edited, users_code_key
+from keepaway.runs.code import check_same_code, import_afresh, own_code, provide, users_code_key
 from keepaway.runs.folder import CHECKPOINT
 from keepaway.runs.identity import Identity
 from keepaway.runs.inputs import Inputs
@@ -102,22 +102,18 @@ def perform(
     settings, inputs = job.settings, job.inputs
     provide(modules)
     check_same_code(code_key(settings), job.code)
-    for name in job.users_code:
-        reload_if_edited(name.partition(":")[0])
-    if settings.method and settings.rule and names_code(settings.rule):
-        parameters = json.dumps(settings.parameters or {})
-        inputs = replace(
-            inputs, rule=_rule(settings.rule, parameters, settings.plain_python, job.code)
-        )
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         folder = Path(name)
         if job.source and source:
             (folder / SOURCE_FILE).write_bytes(source)
             inputs = replace(inputs, source=_trained_source(job.source, folder / SOURCE_FILE))
+        inputs = _with_users_code(inputs, job)
         facts: dict[str, object] = (
             {"source_settings": job.source.settings.stored()} if job.source else {}
         )
         run = execute(prepare_policy(settings, inputs), folder, RunContext(facts=facts))
+        if job.is_source and not settings.method:
+            _check_saved_whole(job, folder / CHECKPOINT, inputs.policy)
         log = run.episodes
         arrays: Arrays = {
             "durations": (log.ends - log.starts).astype(np.int32),
@@ -132,6 +128,24 @@ def perform(
         return {"run": run.record}, arrays
 
 
+def _with_users_code(inputs: Inputs, job: Job) -> Inputs:
+    settings = job.settings
+    code = import_afresh(_users_code(settings))
+    name = str(settings.rule)
+    rule = code.get(name)
+    if rule and settings.method:
+        parameters = settings.parameters or {}
+        rule = _rule(name, json.dumps(parameters), settings.plain_python, job.code)
+        if not rule.compiled:  # Only Python can leave anything in its class or its module.
+            rule = Rule.of(name, code[name], parameters, plain_python=True)
+    return replace(
+        inputs,
+        policy=code.get(str(settings.policy), inputs.policy),
+        rule=rule,
+        source=code.get(str(settings.source), inputs.source),
+    )
+
+
 @functools.lru_cache(64)
 def _rule(name: str, parameters: str, plain_python: bool, code: str) -> Rule:
     """Kept for a worker's next trial, since compiling takes a second."""
@@ -140,12 +154,26 @@ def _rule(name: str, parameters: str, plain_python: bool, code: str) -> Rule:
 
 def _trained_source(job: Job, path: Path) -> Source:
     """A user's learner comes as its checkpoint."""
+    name = job.settings.name
     if job.settings.method:
         return load_q(path)
+    return _saved_learners(job, path, import_afresh([name])[name])
+
+
+def _check_saved_whole(job: Job, path: Path, learner: type) -> None:
+    name, beside_its_module = job.settings.name, _saved_learners(job, path, learner).fingerprint()
+    if _saved_learners(job, path, import_afresh([name])[name]).fingerprint() != beside_its_module:
+        raise InputError(
+            f"{name} gives other values once it is saved and loaded, so it cannot be a source:"
+            " keep what it learns in self or in its own class, and not in a global"
+        )
+
+
+def _saved_learners(job: Job, path: Path, learner: type) -> SourceFunction:
     checkpoint, task = load_checkpoint(path), job.settings.game.task
     if checkpoint.memory is None:
         raise KeepawayError(f"{job.settings.name} cannot be a source, since it cannot be pickled")
-    learners = recall([], import_code(job.settings.name), checkpoint.memory)
+    learners = recall([], learner, checkpoint.memory)
     cycles = checkpoint.progress.cycles
     origin = Origin(cycles / CYCLES_PER_HOUR, job.identity.recipe(cycles, is_whole=True))
     return SourceFunction(job.settings.name, functools.partial(mean_values, learners), task, origin)
