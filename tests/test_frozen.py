@@ -37,6 +37,57 @@ def test_a_frozen_test_neither_explores_nor_learns(backend):
     assert (run.mean_hold_seconds < 8, run.record["missed_cycles"]) == (True, 0)
 
 
+class Countdown:
+    """The team passes at random for its first decisions, and then holds."""
+
+    left = None
+
+    def __init__(self, setup):
+        self.rng, self.stride = setup.rng, 1
+        Countdown.left = self.left or [200]
+
+    def start(self, state):
+        self.left[0] -= self.stride
+        return self.rng.integers(4) if self.left[0] > 0 else 0
+
+    def step(self, reward, state):
+        return self.start(state)
+
+    def end(self, reward):
+        pass
+
+    def freeze(self):
+        self.stride = 0
+
+
+def test_a_learner_is_tested_as_it_was_at_the_time_and_goes_on_learning(backend, monkeypatch):
+    monkeypatch.setattr(Countdown, "left", None)
+    run = keepaway.train("4v3", Countdown, backend=backend, hours=0.05, frozen_hours=0.5)
+    assert run.frozen[:, 1] == pytest.approx([5, 3.5], rel=0.08)  # Random play, and holding.
+    assert Countdown.left == [200 - run.record["decisions"]]
+
+
+def test_a_frozen_test_leaves_the_attributes_of_a_rules_class_alone():
+    def train(out, **options):
+        class Counting:
+            met = [0]  # noqa: RUF012
+
+            def choose(self, now):
+                self.met[0] += 1
+                return self.met[0] % 4
+
+        given = {"backend": "sim", "hours": 0.15, "plain_python": True, "out": out}
+        return rows(keepaway.train("4v3", rule=Counting, **given, **options).folder), Counting.met
+
+    assert train("a", frozen_hours=0.02) == train("b")
+
+
+def test_a_learner_that_cannot_freeze_is_told_what_it_lacks(monkeypatch):
+    monkeypatch.delattr(Countdown, "freeze")
+    with pytest.raises(keepaway.InputError, match=r"needs a method freeze\(\)"):
+        keepaway.train("4v3", Countdown, backend="sim", frozen_hours=1)
+
+
 def test_any_setting_is_swept_and_is_a_column():
     Path("e.toml").write_text(
         HEAD + "field = [20, 25]\nkeep_weights = true\n"

@@ -1,11 +1,10 @@
 """Playing a stretch on `sim` in one call, with nothing written."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keepaway.backends.sim import SimSession
-from keepaway.core.archive import Arrays
 from keepaway.core.records import Integers
 from keepaway.learning.agent import Agent
 from keepaway.learning.assembly import Policy, assemble
@@ -25,11 +24,11 @@ class Played(NamedTuple):
 
 
 def play_out(
-    game: Game, policy: Policy, seed: int, cycles: int, memory: Arrays | None = None
+    game: Game, policy: Policy, seed: int, cycles: int, members: list[Any] | None = None
 ) -> Played:
-    """`memory` is the rule's, as `Link.memory` gives it."""
+    """`members` are the rule's objects, if they are not to be new ones."""
     agent = assemble(policy, game.task, seed)
-    link, session = Link(policy, agent, memory), SimSession(game, agent, seed)
+    link, session = Link(policy, agent, members=members), SimSession(game, agent, seed)
     ends: list[int] = []
     while session.time < cycles:
         ends += [episode.end for episode in session.advance(cycles, cycles)]

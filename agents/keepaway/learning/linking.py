@@ -19,6 +19,7 @@ from keepaway.learning.assembly import Policy
 from keepaway.learning.rules.calling import FAILED
 from keepaway.learning.rules.memory import as_records, columns_of, recall, remember, update_from
 from keepaway.learning.rules.situation import ADDED_REWARD, Situation
+from keepaway.learning.rules.stand_ins import StandIns
 
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64)
 
@@ -26,7 +27,13 @@ _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64)
 class Link:
     """It must live as long as the agent plays. The agent stops deciding once a call has failed."""
 
-    def __init__(self, policy: Policy, agent: Agent, memory: Arrays | None = None) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        agent: Agent,
+        memory: Arrays | None = None,
+        members: list[Any] | None = None,
+    ) -> None:
         self._rule, self.agent = policy.rule, agent
         self._source = policy.advisor and policy.advisor.function
         self._keepers = len(agent.last_cells)
@@ -37,7 +44,7 @@ class Link:
         self._error: BaseException | None = None
         self._callbacks: list[Any] = []
         self._records: NDArray[Any] | None = None
-        self.members: list[Any] = []
+        self.members = members or []
         if self._source:
             view(agent.hooks).source = self._address(self._ask_source, self._source.title)
         if self._rule:
@@ -50,7 +57,7 @@ class Link:
     def _link_rule(self, memory: Arrays | None) -> None:
         rule, hooks = self._rule, view(self.agent.hooks)
         assert rule
-        self.members = rule.members(self._keepers)
+        self.members = self.members or rule.members(self._keepers)
         if memory:
             self.members = recall(self.members, rule.code, memory)
         self._offered = [
@@ -146,6 +153,12 @@ class Link:
             return {}
         self._sync()
         return remember(self.members, self._rule.code)
+
+    def stand_ins(self) -> StandIns | None:
+        if not (self._rule and self._rule.is_class):
+            return None
+        self._sync()
+        return StandIns(self._rule, self.members)
 
 
 class _BadAnswerError(InputError):

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 
 from keepaway.backends.playing_out import play_out
-from keepaway.core.archive import Arrays
 from keepaway.core.chance import derived_seed
 from keepaway.learning.assembly import Policy, Rates, learned
 from keepaway.learning.linking import Link
+from keepaway.learning.rules.stand_ins import StandIns
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.runs.checkpoint import Progress
 from keepaway.runs.folder import FROZEN, Journals
@@ -33,7 +34,7 @@ class FrozenTests:
     ) -> None:
         self._settings, self._policy, self._link = settings, policy, link
         self._progress, self._journals = progress, journals
-        self._waiting: list[tuple[int, Policy, Arrays]] = []
+        self._waiting: list[tuple[int, Policy, StandIns | None]] = []
         self.next_due = self._after(max(progress.frozen_at, progress.cycles - 1))
 
     def _after(self, time: int) -> int:
@@ -44,11 +45,11 @@ class FrozenTests:
     def take_if_due(self, *, is_last: bool = False) -> None:
         time, policy = self._progress.cycles, self._policy
         is_new = self._settings.frozen_hours and time > self._progress.frozen_at
-        if not (policy.q and is_new and (is_last or time >= self.next_due)):
+        if not (is_new and (is_last or time >= self.next_due)):
             return
-        q, cycles = learned(policy.q, self._link.agent), policy.cycles_before + time
+        q, cycles = policy.q and learned(policy.q, self._link.agent), policy.cycles_before + time
         frozen = replace(policy, q=q, rates=Rates(), learning=False, cycles_before=cycles)
-        self._waiting.append((time, frozen, self._link.memory()))
+        self._waiting.append((time, frozen, self._link.stand_ins()))
         self._progress.frozen_at, self.next_due = time, self._after(time)
         if self._settings.backend == "sim":  # A server would not wait.
             self.play_waiting()
@@ -57,7 +58,8 @@ class FrozenTests:
         settings = self._settings
         cycles = round(settings.frozen_hours * CYCLES_PER_HOUR)
         while self._waiting:
-            time, policy, memory = self._waiting.pop(0)
+            time, policy, stand_ins = self._waiting.pop(0)
             seed = derived_seed(settings.seed, _TEST_STREAM, time)
-            episodes = len(play_out(settings.game, policy, seed, cycles, memory).ends)
+            with stand_ins.frozen() if stand_ins else nullcontext() as members:
+                episodes = len(play_out(settings.game, policy, seed, cycles, members).ends)
             self._journals.append(FROZEN, f"{time},{cycles},{episodes}\n", FROZEN_HEADER)

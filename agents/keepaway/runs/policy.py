@@ -13,7 +13,7 @@ from keepaway.learning.tables.value_function import Guidance, ValueFunction
 from keepaway.learning.transfer.mappings import Mapping, named_mapping
 from keepaway.learning.transfer.starts import advisor, prior, starting_layers
 from keepaway.learning.transfer.tied import refitted, tied
-from keepaway.learning.users.learners import learner_rule
+from keepaway.learning.users.learners import can_freeze, learner_rule
 from keepaway.learning.users.sources import SourceFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.runs.contents import identify
@@ -148,6 +148,8 @@ def _with_rule(
 def _by_learner(settings: Settings, inputs: Inputs) -> Policy:
     if settings.rule:
         raise InputError("give a learner or a rule, not both: a rule works on our SARSA")
+    if settings.frozen_hours and not can_freeze(inputs.policy):
+        raise InputError(f"for frozen tests, the learner {settings.policy} needs a method freeze()")
     options = settings.model_dump(include=set(Learning.model_fields))
     options |= {"task": settings.game.task, "learning": settings.learn}
     if not settings.learn:

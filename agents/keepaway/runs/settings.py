@@ -239,10 +239,6 @@ class Settings(Learning, BackendSettings, GameSettings):
             raise ValueError("give hours or episodes, not both")
         if self.real_time and self.backend == "sim":
             raise ValueError("sim has no clock to run in real time: use --backend mock, or --watch")
-        if self.frozen_hours and self.policy and self.learn:
-            raise ValueError(
-                "frozen_hours is for our SARSA: a learner of your own cannot be frozen"
-            )
         if self.games > 1:
             self._check_several_games()
         if self.method and self.policy:

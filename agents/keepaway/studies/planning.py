@@ -17,7 +17,7 @@ from keepaway.learning.methods import METHODS, SOURCE_SETTINGS, names_code
 from keepaway.learning.tables.value_function import ValueFunction
 from keepaway.learning.transfer.mappings import NAMED_MAPPINGS
 from keepaway.learning.users.importing import import_code
-from keepaway.learning.users.learners import is_learner
+from keepaway.learning.users.learners import can_freeze, is_learner
 from keepaway.learning.users.sources import Source as Trained
 from keepaway.learning.users.sources import SourceFunction
 from keepaway.runs.contents import identify
@@ -192,7 +192,8 @@ class _Entry:
             source, trained = self._chain(own, of_source, hours)
         values = self.experiment.common_settings(self.experiment.backend) | own
         values |= {"task": task, "hours": self.experiment.hours}
-        if "policy" not in own:
+        policy = own.get("policy")
+        if not policy or (names_code(policy) and can_freeze(import_code(policy))):
             values["frozen_hours"] = self.experiment.test_hours
         return self._link(values, source, trained, is_source=False)[0]
 

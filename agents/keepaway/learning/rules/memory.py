@@ -49,13 +49,22 @@ def columns_of(records: NDArray[Any]) -> Arrays:
     return {name: records[name] for name in records.dtype.names or ()}
 
 
-def remember(members: Sequence[Any], kind: type) -> Arrays:
-    """`kind` is the user's class, whose own attributes all keepers share."""
-    shared = {
+def shared_by(kind: type) -> dict[str, Any]:
+    return {
         name: value
         for name, value in vars(kind).items()
         if not (name.startswith(("__", "_abc_")) or hasattr(value, "__get__"))
     }
+
+
+def share(kind: type, shared: Mapping[str, Any]) -> None:
+    for name, value in shared.items():
+        setattr(kind, name, value)
+
+
+def remember(members: Sequence[Any], kind: type) -> Arrays:
+    """`kind` is the user's class, whose own attributes all keepers share."""
+    shared = shared_by(kind)
     try:
         if not shared:
             return columns_of(as_records([vars(member) for member in members]))
@@ -70,6 +79,5 @@ def recall(members: list[Any], kind: type, memory: Arrays) -> list[Any]:
         update_from(members, memory)
         return members
     remembered, shared = pickle.loads(memory[_PICKLED].tobytes())
-    for name, value in shared.items():
-        setattr(kind, name, value)
+    share(kind, shared)
     return list(remembered)

@@ -64,6 +64,9 @@ class Rule:
         with users_code(self.title):
             return [self.code(**self.parameters) for _ in range(keepers)]
 
+    def freeze(self, members: list[Any]) -> None:
+        """A rule needs no telling: its situation says that it is not learning."""
+
     def attributes(self, member: Any) -> Mapping[str, Any]:
         return vars(member) if self.is_class else self.parameters
 

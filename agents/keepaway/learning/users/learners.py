@@ -69,6 +69,10 @@ def is_learner(code: Any) -> bool:
     return hasattr(code, "start") or hasattr(code, "step")
 
 
+def can_freeze(learner: Any) -> bool:
+    return callable(getattr(learner, "freeze", None))
+
+
 class _Seat:
     """One keeper's learner, and the decision that it is making."""
 
@@ -113,6 +117,11 @@ class LearnerRule(Rule):
             with users_code(self.title):
                 seat.learner = self.code(*[setup] * _wants_setup(self.code), **self.parameters)
         return seats
+
+    def freeze(self, members: list[Any]) -> None:
+        with users_code(self.title):
+            for seat in members:
+                seat.learner.freeze()
 
     def save(self, members: Sequence[Any], folder: Path) -> None:
         with users_code(self.title):
