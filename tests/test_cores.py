@@ -11,11 +11,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import threadpoolctl
 
 import keepaway
 from helpers import assert_consecutive, is_gone, record, rows, servers_of, started, wait_for
 from keepaway.backends.session import Session
 from keepaway.backends.side_by_side import SideBySide
+from keepaway.core.workers import count_cores, worker_processes
 from keepaway.learning.assembly import Policy, assemble
 from keepaway.learning.methods import ALWAYS_HOLD
 from keepaway.rcss.game import Task
@@ -237,3 +239,16 @@ def test_a_spread_evaluation_has_the_servers_own_episodes():
     theirs = Counter(row.split()[3] for own in logs for row in own)
     assert Counter(row.split()[3] for row in rows("a")) <= theirs
     assert sum(len(own) > 200 for own in logs) == 2
+
+
+def test_workers_share_the_cores_among_their_libraries(monkeypatch):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+
+    def threads():
+        import numpy  # noqa: F401
+
+        return [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
+
+    with worker_processes(count_cores()) as workers:
+        assert set(workers.submit(threads).result()) == {1}

@@ -15,7 +15,11 @@ def count_cores() -> int:
 
 @contextmanager
 def worker_processes(count: int) -> Iterator[Executor]:
-    executor = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    # Or NumPy and the like, in a user's code, would take every core in every worker.
+    threads = os.environ.get("OMP_NUM_THREADS", str(max(1, count_cores() // count)))
+    executor = loky.ProcessPoolExecutor(
+        count, initializer=_follow_parent, initargs=(os.getpid(),), env={"OMP_NUM_THREADS": threads}
+    )
     try:
         yield executor
     finally:
