@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import keepaway
-from helpers import results, rows
+from helpers import ROOT, results, rows
 
 HEAD = 'tasks = "4v3"\nbackend = "sim"\nhours = 0.3\nseeds = 2\n'
 
@@ -122,3 +122,13 @@ def test_the_best_is_picked_on_some_seeds_and_reported_on_others(refused):
     tried = read("a/tuning/trials.csv")
     assert (len(tried), {row["seed"] for row in tried}) == (9, {"1000", "1001", "1002"})
     refused("must be other than", "compare", "e.toml", "--seeds", 1000)
+
+
+def test_the_shipped_learner_is_frozen_in_a_study_and_is_a_source(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    learner = 'method = "launch.least_squares:LeastSquares"\nshared = true\nepsilon = 0.15\n'
+    methods = f"[[methods]]\n{learner}source_hours = [0, 0.2]\n"
+    Path("e.toml").write_text(f"{HEAD}frozen_hours = 0.2\n{methods}[source]\n{learner}")
+    blank, advised = keepaway.compare("e.toml").studies[0].measures
+    assert blank.frozen_start.mean == pytest.approx(5, rel=0.06)  # Random play.
+    assert min(blank.frozen_final.mean, advised.frozen_start.mean) > 9

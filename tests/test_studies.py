@@ -142,7 +142,8 @@ def test_sources_chain():
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "launch").rglob("*.toml")), ids=lambda path: path.name
 )
-def test_the_shipped_experiments_keep_tuning_apart_from_reporting(path):
+def test_the_shipped_experiments_keep_tuning_apart_from_reporting(path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
     seeds = {job.settings.seed for plan in planned(path) for job in plan.jobs}
     read, is_tuning = read_experiment(path), path.parent.name == "tuning"
     assert min(seeds) >= 1000 if is_tuning or read.tuning else max(seeds) < 1000
