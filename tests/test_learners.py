@@ -187,6 +187,12 @@ def test_a_learner_starts_with_nothing_of_a_source_of_its_own_class():
     assert results("with")[0]["area"] == results("without")[0]["area"]
 
 
+def test_a_learner_in_the_running_script_is_refused_by_a_study(monkeypatch, refused):
+    monkeypatch.setattr(sys.modules["__main__"], "Learner", Forgetful, raising=False)
+    Path("e.toml").write_text(STUDY.replace("mine:{}", "__main__:Learner"))
+    refused("a module of its own", "compare", "e.toml")
+
+
 def test_a_source_that_learns_in_a_global_is_refused():
     Path("mine.py").write_text(SHARING.format(place="in_module"))
     Path("e.toml").write_text(STUDY.format("Learner") + AS_SOURCE)

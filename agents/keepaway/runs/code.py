@@ -4,7 +4,6 @@ import ast
 import importlib
 import inspect
 import sys
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -25,7 +24,6 @@ _NETWORK_CODE = ("backends/client", "backends/network", "backends/servers", "bac
 _INSTALLED = {"site-packages", "dist-packages"}
 
 _loaded: dict[str, str] = {}  # Users' packages, as they were when last imported.
-_importing = threading.Lock()  # A cluster's worker may play trials in threads.
 
 
 @cache
@@ -79,14 +77,13 @@ def _holding(name: str, text: bytes) -> TemporaryDirectory[str]:
 
 def import_afresh(names: Sequence[str]) -> dict[str, Any]:
     """A worker lives on, and no trial may start from what another left in a class or a global."""
-    with _importing:
-        for name in names:
-            for package, key in _packages(name.partition(":")[0])[0].items():
-                if package not in ("keepaway", "__main__"):
-                    _forget(package, is_edited=_loaded.get(package, key) != key)
-                _loaded[package] = key
-        importlib.invalidate_caches()
-        return {name: import_code(name) for name in names}
+    for name in names:
+        for package, key in _packages(name.partition(":")[0])[0].items():
+            if package not in ("keepaway", "__main__"):
+                _forget(package, is_edited=_loaded.get(package, key) != key)
+            _loaded[package] = key
+    importlib.invalidate_caches()
+    return {name: import_code(name) for name in names}
 
 
 def _forget(package: str, *, is_edited: bool) -> None:

@@ -3,6 +3,8 @@
 import functools
 import json
 import tempfile
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -32,6 +34,7 @@ from keepaway.runs.settings import Settings
 from keepaway.studies.experiment import MethodEntry
 
 SOURCE_FILE = "source.npz"
+_users_modules = threading.Lock()  # The threads of a cluster's worker have only one set of them.
 
 type Result = tuple[dict[str, Any], Arrays]
 
@@ -91,6 +94,8 @@ def _users_code(settings: Settings) -> list[str]:
 def code_key(settings: Settings) -> str:
     """Of the code that a run would execute on this machine."""
     for name in _users_code(settings):
+        if name.startswith("__main__:"):
+            raise InputError(f"a worker cannot import {name}: move it to a module of its own")
         import_code(name)
     return own_code(settings.backend) + "".join(map(users_code_key, _users_code(settings)))
 
@@ -99,8 +104,13 @@ def perform(
     job: Job, source: bytes | None, modules: dict[str, bytes], scratch: Path | None
 ) -> Result:
     """What a worker does. Everything comes and goes as values, so no disk is shared."""
+    with _users_modules if job.users_code else nullcontext():
+        provide(modules)
+        return _play(job, source, scratch)
+
+
+def _play(job: Job, source: bytes | None, scratch: Path | None) -> Result:
     settings, inputs = job.settings, job.inputs
-    provide(modules)
     check_same_code(code_key(settings), job.code)
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         folder = Path(name)
