@@ -164,37 +164,43 @@ class Rule:
     def choose(self, now):
         return Learner.start(self, now.state)
 """
-STUDY = 'tasks = "4v3"\nbackend = "sim"\nhours = 0.05\nfrozen_hours = 0\nmethods = ["mine:{}"]\n'
-AS_SOURCE = 'source = { method = "mine:Learner", hours = 0.05 }\n'
+HEAD = 'tasks = "4v3"\nbackend = "sim"\nhours = 0.05\nfrozen_hours = 0\n'
+
+
+def write_study(file, kind, place, rest=""):
+    """Each test has its own module, since a name stays with the first file imported by it."""
+    module = f"sharing_{Path.cwd().name}"
+    Path(f"{module}.py").write_text(SHARING.format(place=place))
+    Path(file).write_text(f'{HEAD}methods = ["mine:{kind}"]\n{rest}'.replace("mine", module))
+    return file
+
+
+AS_SOURCE = 'source = { method = "mine:Learner", hours = 0.05 }'
 
 
 @pytest.mark.parametrize("place", ["self.in_class", "in_module"])
 @pytest.mark.parametrize("kind", ["Learner", "Rule"])
 def test_a_trial_starts_with_nothing_of_the_one_before_it(kind, place):
-    Path("mine.py").write_text(SHARING.format(place=place))
-    Path("e.toml").write_text(STUDY.format(kind))
-    Path("last.toml").write_text(STUDY.format(kind) + "first_seed = 2")
-    (both,) = keepaway.compare("e.toml", seeds=2, workers=1).studies[0].measures
-    (alone,) = keepaway.compare("last.toml", seeds=1).studies[0].measures
-    assert both.arm.trials[1].durations.tolist() == alone.arm.trials[0].durations.tolist()
+    both = keepaway.compare(write_study("both.toml", kind, place), seeds=2, workers=1)
+    alone = keepaway.compare(write_study("alone.toml", kind, place, "first_seed = 2"), seeds=1)
+    second, only = (each.studies[0].measures[0].arm.trials[-1] for each in (both, alone))
+    assert second.durations.tolist() == only.durations.tolist()
 
 
 def test_a_learner_starts_with_nothing_of_a_source_of_its_own_class():
-    Path("mine.py").write_text(SHARING.format(place="self.in_class"))
     for name, source in (("with", AS_SOURCE), ("without", "")):
-        Path(f"{name}.toml").write_text(STUDY.format("Learner") + source)
-        keepaway.compare(f"{name}.toml", seeds=1, out=name)
+        file = write_study(f"{name}.toml", "Learner", "self.in_class", source)
+        keepaway.compare(file, seeds=1, out=name)
     assert results("with")[0]["area"] == results("without")[0]["area"]
+
+
+def test_a_source_that_learns_in_a_global_is_refused():
+    file = write_study("e.toml", "Learner", "in_module", AS_SOURCE)
+    with pytest.raises(keepaway.InputError, match="not in a global"):
+        keepaway.compare(file, seeds=1)
 
 
 def test_a_learner_in_the_running_script_is_refused_by_a_study(monkeypatch, refused):
     monkeypatch.setattr(sys.modules["__main__"], "Learner", Forgetful, raising=False)
-    Path("e.toml").write_text(STUDY.replace("mine:{}", "__main__:Learner"))
+    Path("e.toml").write_text(HEAD + 'methods = ["__main__:Learner"]')
     refused("a module of its own", "compare", "e.toml")
-
-
-def test_a_source_that_learns_in_a_global_is_refused():
-    Path("mine.py").write_text(SHARING.format(place="in_module"))
-    Path("e.toml").write_text(STUDY.format("Learner") + AS_SOURCE)
-    with pytest.raises(keepaway.InputError, match="not in a global"):
-        keepaway.compare("e.toml", seeds=1)
