@@ -146,7 +146,8 @@ def _with_users_code(inputs: Inputs, job: Job) -> Inputs:
     if rule and settings.method:
         parameters = settings.parameters or {}
         rule = _rule(name, json.dumps(parameters), settings.plain_python, job.code)
-        if not rule.compiled:  # Only Python can leave anything in its class or its module.
+        if not rule.compiled:  # It may keep things in its module, and compiling has run it once.
+            code = import_afresh(_users_code(settings))
             rule = Rule.of(name, code[name], parameters, plain_python=True)
     return replace(
         inputs,
