@@ -18,7 +18,6 @@ from keepaway.backends.choice import Backend
 from keepaway.core.caching import COMPILED_PACKAGES, sources_key
 from keepaway.core.digests import digest
 from keepaway.core.errors import KeepawayError
-from keepaway.learning.users.importing import import_code
 
 _NETWORK_CODE = ("backends/client", "backends/network", "backends/servers", "backends/viewing")
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -75,7 +74,7 @@ def _holding(name: str, text: bytes) -> TemporaryDirectory[str]:
     return folder
 
 
-def import_afresh(names: Sequence[str]) -> dict[str, Any]:
+def forget_modules(names: Sequence[str]) -> None:
     """A worker lives on, and no trial may start from what another left in a class or a global."""
     for name in names:
         for package, key in _packages(name.partition(":")[0])[0].items():
@@ -83,7 +82,6 @@ def import_afresh(names: Sequence[str]) -> dict[str, Any]:
                 _forget(package, is_edited=_loaded.get(package, key) != key)
             _loaded[package] = key
     importlib.invalidate_caches()
-    return {name: import_code(name) for name in names}
 
 
 def _forget(package: str, *, is_edited: bool) -> None:

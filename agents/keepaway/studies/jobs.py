@@ -24,7 +24,7 @@ from keepaway.learning.users.learners import mean_values
 from keepaway.learning.users.sources import Source, SourceFunction
 from keepaway.rcss.game import CYCLES_PER_HOUR
 from keepaway.runs.checkpoint import load_checkpoint
-from keepaway.runs.code import check_same_code, import_afresh, own_code, provide, users_code_key
+from keepaway.runs.code import check_same_code, forget_modules, own_code, provide, users_code_key
 from keepaway.runs.folder import CHECKPOINT
 from keepaway.runs.identity import Identity
 from keepaway.runs.inputs import Inputs
@@ -116,14 +116,17 @@ def _play(job: Job, source: bytes | None, scratch: Path | None) -> Result:
         folder = Path(name)
         if job.source and source:
             (folder / SOURCE_FILE).write_bytes(source)
+            forget_modules(job.source.users_code)
             inputs = replace(inputs, source=_trained_source(job.source, folder / SOURCE_FILE))
-        inputs = _with_users_code(inputs, job)
+        forget_modules(_users_code(settings))
+        if settings.method and settings.rule and names_code(settings.rule):
+            inputs = replace(inputs, rule=_users_rule(settings.rule, job))
         facts: dict[str, object] = (
             {"source_settings": job.source.settings.stored()} if job.source else {}
         )
         run = execute(prepare_policy(settings, inputs), folder, RunContext(facts=facts))
         if job.is_source and not settings.method:
-            _check_saved_whole(job, folder / CHECKPOINT, inputs.policy)
+            _check_saved_whole(job, folder / CHECKPOINT)
         log = run.episodes
         arrays: Arrays = {
             "durations": (log.ends - log.starts).astype(np.int32),
@@ -138,23 +141,13 @@ def _play(job: Job, source: bytes | None, scratch: Path | None) -> Result:
         return {"run": run.record}, arrays
 
 
-def _with_users_code(inputs: Inputs, job: Job) -> Inputs:
-    settings = job.settings
-    code = import_afresh(_users_code(settings))
-    name = str(settings.rule)
-    rule = code.get(name)
-    if rule and settings.method:
-        parameters = settings.parameters or {}
-        rule = _rule(name, json.dumps(parameters), settings.plain_python, job.code)
-        if not rule.compiled:  # It may keep things in its module, and compiling has run it once.
-            code = import_afresh(_users_code(settings))
-            rule = Rule.of(name, code[name], parameters, plain_python=True)
-    return replace(
-        inputs,
-        policy=code.get(str(settings.policy), inputs.policy),
-        rule=rule,
-        source=code.get(str(settings.source), inputs.source),
-    )
+def _users_rule(name: str, job: Job) -> Rule:
+    parameters = job.settings.parameters or {}
+    rule = _rule(name, json.dumps(parameters), job.settings.plain_python, job.code)
+    if rule.compiled:
+        return rule
+    forget_modules([name])  # It may keep things in its module, and compiling has run it once.
+    return Rule.of(name, import_code(name), parameters, plain_python=True)
 
 
 @functools.lru_cache(64)
@@ -163,28 +156,26 @@ def _rule(name: str, parameters: str, plain_python: bool, code: str) -> Rule:
     return Rule.of(name, import_code(name), json.loads(parameters), plain_python)
 
 
-def _trained_source(job: Job, path: Path) -> Source:
-    """A user's learner comes as its checkpoint."""
-    name = job.settings.name
-    if job.settings.method:
-        return load_q(path)
-    return _saved_learners(job, path, import_afresh([name])[name])
-
-
-def _check_saved_whole(job: Job, path: Path, learner: type) -> None:
-    name, beside_its_module = job.settings.name, _saved_learners(job, path, learner).fingerprint()
-    if _saved_learners(job, path, import_afresh([name])[name]).fingerprint() != beside_its_module:
+def _check_saved_whole(job: Job, path: Path) -> None:
+    name, beside_its_module = job.settings.name, _saved_learners(job, path).fingerprint()
+    forget_modules([name])
+    if _saved_learners(job, path).fingerprint() != beside_its_module:
         raise InputError(
             f"{name} gives other values once it is saved and loaded, so it cannot be a source:"
             " keep what it learns in self or in its own class, and not in a global"
         )
 
 
-def _saved_learners(job: Job, path: Path, learner: type) -> SourceFunction:
+def _trained_source(job: Job, path: Path) -> Source:
+    """A user's learner comes as its checkpoint."""
+    return load_q(path) if job.settings.method else _saved_learners(job, path)
+
+
+def _saved_learners(job: Job, path: Path) -> SourceFunction:
     checkpoint, task = load_checkpoint(path), job.settings.game.task
     if checkpoint.memory is None:
         raise KeepawayError(f"{job.settings.name} cannot be a source, since it cannot be pickled")
-    learners = recall([], learner, checkpoint.memory)
+    learners = recall([], import_code(job.settings.name), checkpoint.memory)
     cycles = checkpoint.progress.cycles
     origin = Origin(cycles / CYCLES_PER_HOUR, job.identity.recipe(cycles, is_whole=True))
     return SourceFunction(job.settings.name, functools.partial(mean_values, learners), task, origin)
